@@ -1,0 +1,27 @@
+"""Where the app keeps its files, and how it writes them so that a crash never leaves half of one."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+RESOURCES = Path(__file__).parent / "resources"
+
+
+def cache_dir() -> Path:
+    """The folder for what can be fetched or computed again. `MOCAP_CACHE` moves it."""
+    return Path(os.environ.get("MOCAP_CACHE") or platformdirs.user_cache_dir("mocap-app", appauthor=False))
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Give a temporary path of the same name to write to; it replaces `path` if the block succeeds."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".mocap-") as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)

@@ -1,0 +1,66 @@
+"""What was seen in a clip, in 2D: what detection hands to lifting.
+
+N counts the clip's frames, F one person's frames, K the keypoints. Pixels are those of the picture as a player shows
+it, with (0, 0) at the top left corner of the top left pixel.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    path: Path
+    width: int
+    height: int
+    times: np.ndarray
+    """(N,) seconds from the first frame, strictly rising."""
+    focal: float | None = None
+    """35 mm equivalent, if the file states it."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about the file, such as damage."""
+
+    @property
+    def fps(self) -> float:
+        """The usual frame rate; 30 for a photo."""
+        if len(self.times) < 2:
+            return 30.0
+        steps = np.diff(self.times)
+        # Containers round their timestamps, so the median step alone would give 30.3 for 30.
+        return float(1 / steps[steps < 1.5 * np.median(steps)].mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One person, in the frames where they were seen."""
+
+    frames: np.ndarray
+    """(F,) rising frame numbers, with gaps where the person was not seen."""
+    keypoints: np.ndarray
+    """(F, K, 2) pixels, finite. The detector's guess stands where the confidence is low."""
+    confidence: np.ndarray
+    """(F, K) from 0 to 1; 0 for a point that is missing or outside the picture."""
+    hints: np.ndarray
+    """(F, K, 4) the detector's own idea of 3D, NaN if it has none: depth from the hips in pixels, then x, y, z from
+    the hips in metres along the picture's axes."""
+    crops: np.ndarray
+    """(F, 4) the square that the detector saw: centre x and y, side, clockwise angle in radians. NaN if unknown."""
+    pinned: np.ndarray
+    """(F, K) True where the user placed the point."""
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Track":
+        return Track(**{name: values[rows] for name, values in vars(self).items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    clip: Clip
+    tracks: dict[int, Track]
+    """By person number. 1 is the main person."""
+    cuts: tuple[int, ...]
+    """The first frame of each shot but the first."""
+    background: np.ndarray
+    """(N, 3, 3) homographies that take the background's pixels from the frame before to this one. Exactly the
+    identity where the camera is still or nothing is known."""

@@ -1,0 +1,29 @@
+"""What a user can choose about a capture."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    # These decide what is detected.
+    detector: str = "blazepose"
+    person: str = "all"
+    """`all`, `main`, or a person's number."""
+    start: float | None = None
+    end: float | None = None
+    device: str = "auto"
+
+    # These apply without detecting again.
+    model: str = "mott"
+    """A lifter's name, or the path of a weights file."""
+    focal: float | None = None
+    """35 mm equivalent."""
+    height: float | None = None
+    """The main person's, in metres."""
+    mirrored: bool = False
+    capture_fps: float | None = None
+    """The rate at which slow motion was really filmed."""
+    smoothing: float = 1.0
+    """0 is none; 2 is twice the usual."""
+    floor: float = 0.0
+    """Metres by which to raise the floor that was found."""

@@ -1,0 +1,86 @@
+"""The skeleton that every stage and export shares.
+
+At rest it stands in a T-pose, palms down, facing +Z with its left at +X and Y up, and every joint's rotation is the
+identity. A joint is named for its centre, and its rotation turns the bone that starts there.
+"""
+
+import numpy as np
+
+STATURE = 1.72
+"""The height in metres of the rest pose, and of a person whose height is not given."""
+
+# name: (parent, position at rest in metres). The right side mirrors the left.
+_TRUNK = {
+    "hips": (None, (0.0, 0.930, 0.0)),
+    "spine": ("hips", (0.0, 1.030, -0.020)),
+    "chest": ("spine", (0.0, 1.150, -0.020)),
+    "upper_chest": ("chest", (0.0, 1.280, -0.020)),
+    "neck": ("upper_chest", (0.0, 1.460, -0.010)),
+    "head": ("neck", (0.0, 1.560, 0.010)),
+}
+_SIDE = {
+    "collar": ("upper_chest", (0.030, 1.410, 0.0)),
+    "shoulder": ("collar", (0.175, 1.400, 0.0)),
+    "elbow": ("shoulder", (0.460, 1.400, 0.0)),
+    "wrist": ("elbow", (0.710, 1.400, 0.0)),
+    "hip": ("hips", (0.090, 0.900, 0.0)),
+    "knee": ("hip", (0.090, 0.485, 0.0)),
+    "ankle": ("knee", (0.090, 0.075, 0.0)),
+    "toe": ("ankle", (0.090, 0.020, 0.130)),
+}
+_JOINTS = _TRUNK | {
+    f"{side}_{name}": (parent if parent in _TRUNK else f"{side}_{parent}", (sign * x, y, z))
+    for side, sign in (("left", 1), ("right", -1))
+    for name, (parent, (x, y, z)) in _SIDE.items()
+}
+
+
+def other_side(name: str) -> str:
+    """`left_knee` for `right_knee`; a name without a side stays."""
+    side, _, part = name.partition("_")
+    return {"left": f"right_{part}", "right": f"left_{part}"}.get(side, name)
+
+
+JOINTS = tuple(_JOINTS)
+"""Parents come before their children."""
+JOINT = {name: index for index, name in enumerate(JOINTS)}
+PARENTS = tuple(-1 if parent is None else JOINT[parent] for parent, _ in _JOINTS.values())
+MIRROR = np.array([JOINT[other_side(name)] for name in JOINTS])
+REST = np.array([position for _, position in _JOINTS.values()])
+"""(J, 3) positions of a usual adult who stands on Y = 0."""
+OFFSETS = np.array([REST[j] - REST[p] if p >= 0 else np.zeros(3) for j, p in enumerate(PARENTS)])
+"""(J, 3) each joint's place in its parent's frame; zero for the root."""
+TIPS = {
+    "head": (0.0, 0.160, 0.0),
+    "left_wrist": (0.170, 0.0, 0.0),
+    "right_wrist": (-0.170, 0.0, 0.0),
+    "left_toe": (0.0, 0.0, 0.065),
+    "right_toe": (0.0, 0.0, 0.065),
+}
+"""Where the bone of each joint without children ends, in that joint's frame, for a person of `STATURE`."""
+CONTACTS = ("left_ankle", "left_toe", "right_ankle", "right_toe")
+"""The joints that can be planted. An ankle stands for its heel."""
+
+
+def forward_kinematics(offsets: np.ndarray, root: np.ndarray, local: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Positions (F, J, 3) and orientations (F, J, 3, 3) from offsets (J, 3), root (F, 3) and local (F, J, 3, 3)."""
+    orientations = local.copy()
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        orientations[:, joint] = orientations[:, parent] @ local[:, joint]
+    return joint_positions(offsets, root, orientations), orientations
+
+
+def joint_positions(offsets: np.ndarray, root: np.ndarray, orientations: np.ndarray) -> np.ndarray:
+    """Positions (F, J, 3) of a skeleton whose joints have these orientations (F, J, 3, 3)."""
+    positions = np.empty(orientations.shape[:-1], orientations.dtype)
+    positions[:, 0] = root
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        positions[:, joint] = positions[:, parent] + orientations[:, parent] @ offsets[joint]
+    return positions
+
+
+def local_rotations(orientations: np.ndarray) -> np.ndarray:
+    """Each of the orientations (F, J, 3, 3) in its parent's frame."""
+    local = orientations.copy()
+    local[:, 1:] = orientations[:, PARENTS[1:]].swapaxes(-1, -2) @ orientations[:, 1:]
+    return local

@@ -1,0 +1,72 @@
+"""A clip's result as plain arrays.
+
+The world is in metres, right-handed, with Y up and the floor at Y = 0. The camera has x right, y down, z forward.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mocap_app.observations import Clip, Track
+from mocap_app.skeleton import forward_kinematics
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    focal: float
+    """In pixels. The optical axis passes through the middle of the picture."""
+    rotations: np.ndarray
+    """(N, 3, 3) from the camera's axes to the world's, for each frame of the clip."""
+    positions: np.ndarray
+    """(N, 3)"""
+    moved: bool
+
+    def from_world(self, points: np.ndarray, frames: np.ndarray) -> np.ndarray:
+        """World points (F, J, 3) as the camera has them in those frames (F,)."""
+        return (points - self.positions[frames, None]) @ self.rotations[frames]
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    number: int
+    name: str
+    track: Track
+    """The 2D points that the motion came from, with the user's corrections."""
+    height: float
+    offsets: np.ndarray
+    """(J, 3) the person's own `skeleton.OFFSETS`: symmetric, with limbs along the axes."""
+    frames: np.ndarray
+    """(F,) rising frame numbers: those of the track, and its short gaps."""
+    root: np.ndarray
+    """(F, 3) the hips, in the world."""
+    rotations: np.ndarray
+    """(F, J, 3, 3) each joint's rotation in its parent's frame."""
+    confidence: np.ndarray
+    """(F, J) 0 where the joint was inferred, not seen."""
+    contacts: np.ndarray
+    """(F, 4) True where a joint of `skeleton.CONTACTS` is planted."""
+    doubt: np.ndarray
+    """(F,) from 0 to 1; a frame above 0.5 is worth a look."""
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """(F, J, 3) in the world."""
+        return forward_kinematics(self.offsets, self.root, self.rotations)[0]
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """(F,) True where the person was not seen and the pose bridges a short gap."""
+        return ~np.isin(self.frames, self.track.frames)
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    clip: Clip
+    times: np.ndarray
+    """(N,) each frame's time in real seconds: the clip's, unless it is slow motion."""
+    camera: Camera
+    people: tuple[Person, ...]
+    """The main person first."""
+    notes: tuple[str, ...] = ()
+    """What the user should know: what was assumed, that the camera moved."""
