@@ -8,7 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mocap_app.observations import Clip, Track
+from mocap_app.edits import Edit
+from mocap_app.observations import Clip, Observations, Track
+from mocap_app.settings import Settings
 from mocap_app.skeleton import forward_kinematics
 
 
@@ -31,6 +33,7 @@ class Camera:
 class Person:
     number: int
     name: str
+    hidden: bool
     track: Track
     """The 2D points that the motion came from, with the user's corrections."""
     height: float
@@ -62,7 +65,10 @@ class Person:
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    clip: Clip
+    observations: Observations
+    """As detected, before any edit."""
+    settings: Settings
+    edits: tuple[Edit, ...]
     times: np.ndarray
     """(N,) each frame's time in real seconds: the clip's, unless it is slow motion."""
     camera: Camera
@@ -70,3 +76,7 @@ class Take:
     """The main person first."""
     notes: tuple[str, ...] = ()
     """What the user should know: what was assumed, that the camera moved."""
+
+    @property
+    def clip(self) -> Clip:
+        return self.observations.clip
