@@ -1,0 +1,82 @@
+"""From a decoded picture to what a player shows: RGB, progressive, tone-mapped, with square pixels, upright."""
+
+import threading
+from dataclasses import dataclass, field
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import Interpolation, VideoReformatter
+
+from mocap_app.video import hdr
+
+_SCALERS_KEPT = 8
+
+
+class _Scalers(threading.local):
+    """A scaler costs more to set up than to run, and cannot be shared, so each thread keeps one for each size."""
+
+    def __init__(self) -> None:
+        self._by_size: dict[tuple[int, int], VideoReformatter] = {}
+
+    def get(self, size: tuple[int, int]) -> VideoReformatter:
+        if len(self._by_size) > _SCALERS_KEPT:
+            self._by_size.clear()
+        return self._by_size.setdefault(size, VideoReformatter())
+
+
+@dataclass(frozen=True, eq=False)
+class Display:
+    """How a clip's stored pictures are to be shown."""
+
+    width: int
+    height: int
+    """As shown."""
+    transposed: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+    """The flips come after the transposition."""
+    first_field: int = 0
+    """1 if an interlaced picture's odd rows were filmed first."""
+    tone_curve: np.ndarray | None = None
+    _scalers: _Scalers = field(default_factory=_Scalers)
+
+    def rgb(self, picture: av.VideoFrame | None, max_side: int | None) -> np.ndarray:
+        scale = min(1.0, max_side / max(self.width, self.height)) if max_side else 1.0
+        width, height = max(1, round(self.width * scale)), max(1, round(self.height * scale))
+        if picture is None:
+            return np.zeros((height, width, 3), np.uint8)
+        size = (height, width) if self.transposed else (width, height)
+        scaled = self._scalers.get(size).reformat(picture, *size, "rgb24", interpolation=Interpolation.AREA, threads=1)
+        # A picture that needed no conversion is still the decoder's, and the caller may draw on what it gets.
+        rgb = scaled.to_ndarray().copy() if scaled is picture else scaled.to_ndarray()
+        if picture.interlaced_frame:
+            _keep_one_field(rgb, self.first_field)
+        if self.tone_curve is not None:
+            rgb = hdr.tone_map(rgb, self.tone_curve)
+        if self.transposed:
+            rgb = cv2.transpose(rgb)
+        if self.flip_x:
+            rgb = cv2.flip(rgb, 1)
+        if self.flip_y:
+            rgb = cv2.flip(rgb, 0)
+        return np.ascontiguousarray(rgb)
+
+
+def _keep_one_field(rgb: np.ndarray, kept: int) -> None:
+    """Redraw the other field's rows from their neighbours. No other frame is needed, so a jump gives the same."""
+    rows = np.arange(1 - kept, len(rgb), 2)
+    above, below = np.abs(rows - 1), np.where(rows + 1 < len(rgb), rows + 1, rows - 1)
+    rgb[rows] = cv2.addWeighted(rgb[above], 0.5, rgb[below], 0.5, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    index: int
+    picture: av.VideoFrame | None
+    """As decoded; None where the file is too damaged to give one."""
+    display: Display
+
+    def rgb(self, max_side: int | None = None) -> np.ndarray:
+        """A new (H, W, 3) array of bytes, shrunk if need be to fit `max_side`. Black if the picture is lost."""
+        return self.display.rgb(self.picture, max_side)

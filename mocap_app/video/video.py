@@ -1,0 +1,139 @@
+"""Footage of any kind as frames that can be played through or jumped to."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+from weakref import WeakSet
+
+from mocap_app.errors import MocapError
+from mocap_app.observations import Clip
+from mocap_app.progress import Progress, silent
+from mocap_app.video import stills
+from mocap_app.video.movie import Movie, MovieReader
+from mocap_app.video.picture import Frame
+
+_PIXELS_AHEAD = 16 * 1280 * 720
+_PIXELS_BEHIND = 32 * 1920 * 1080
+_MAX_BEHIND = 120
+
+Reader = MovieReader | stills.Stills
+
+
+class Video:
+    """A video file, a folder of numbered images or a photo. Frame N is the same picture however it is reached."""
+
+    def __init__(self, path: str | os.PathLike[str], progress: Progress = silent) -> None:
+        self._source = _open(Path(path), progress)
+        self._length = len(self._source.clip.times)
+        self._damaged: set[int] = set()
+        self._plays: WeakSet[Generator[Frame, None, None]] = WeakSet()
+        pixels = self.clip.width * self.clip.height
+        self._ahead = min(max(_PIXELS_AHEAD // pixels, 2), 16)
+
+        # What random access keeps between calls.
+        self._lock = threading.Lock()
+        self._reader: Reader | None = None
+        self._cursor: Iterator[Frame] = iter(())
+        self._recent: deque[Frame] = deque(maxlen=min(max(_PIXELS_BEHIND // pixels, 2), _MAX_BEHIND))
+
+    @property
+    def clip(self) -> Clip:
+        """Damage inside the pictures shows only when they are decoded, so the notes can grow as frames are read."""
+        clip = self._source.clip
+        if not self._damaged:
+            return clip
+        damaged = sorted(self._damaged)
+        note = f"The file is damaged in {len(damaged)} of its frames, from {clip.times[damaged[0]]:.1f} seconds on."
+        return replace(clip, notes=(*clip.notes, note))
+
+    def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
+        """The frames of a range in order, decoded ahead on a thread. Any number of these can run at once."""
+        play = self._play(max(start, 0), self._length if stop is None else min(stop, self._length))
+        self._plays.add(play)
+        return play
+
+    def _play(self, start: int, stop: int) -> Generator[Frame, None, None]:
+        if start >= stop:
+            return
+        with ExitStack() as stack:
+            frames = self._read(stack.enter_context(closing(self._source.reader())), start)
+            pool = ThreadPoolExecutor(1, "decoder")
+            stack.callback(pool.shutdown, cancel_futures=True)
+            pending = deque(pool.submit(next, frames) for _ in range(min(self._ahead, stop - start)))
+            for index in range(start, stop):
+                if index + self._ahead < stop:
+                    pending.append(pool.submit(next, frames))
+                yield pending.popleft().result()
+
+    def frame(self, index: int) -> Frame:
+        """Any frame. The next one and those just before are the quickest."""
+        if not 0 <= index < self._length:
+            raise IndexError(f"frame {index} of {self._length}")
+        with self._lock:
+            self._reader = self._reader or self._source.reader()
+            recent = self._recent
+            entry = self._reader.entry(index)
+            if not recent or index < recent[0].index or entry > recent[-1].index + 1:
+                # Someone who steps back will step back again, and the frames on the way are decoded anyway.
+                stepping_back = bool(recent) and 0 < recent[0].index - index <= 2
+                start = max(entry, index + 1 - (recent.maxlen or 1), 0) if stepping_back else index
+                recent.clear()
+                self._cursor = self._read(self._reader, start)
+            while not recent or recent[-1].index < index:
+                recent.append(next(self._cursor))
+            return recent[index - recent[0].index]
+
+    def _read(self, reader: Reader, start: int) -> Iterator[Frame]:
+        """Every frame from `start` on. Those that cannot be decoded keep their place in time."""
+        display = self._source.display
+        for index, picture in reader.pictures(start):
+            # One packet without a picture is how some codecs repeat a frame, so it is not shown as lost.
+            yield from self._lost(start, index - 1)
+            if start < index:
+                yield Frame(index - 1, picture, display)
+            if picture.is_corrupt:
+                self._damaged.add(index)
+            yield Frame(index, picture, display)
+            start = index + 1
+        yield from self._lost(start, self._length)
+
+    def _lost(self, start: int, stop: int) -> Iterator[Frame]:
+        for index in range(start, stop):
+            self._damaged.add(index)
+            yield Frame(index, None, self._source.display)
+
+    def close(self) -> None:
+        for play in list(self._plays):
+            play.close()
+        with self._lock:
+            self._recent.clear()
+            self._cursor = iter(())
+            if self._reader:
+                self._reader.close()
+                self._reader = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _open(path: Path, progress: Progress) -> Movie | stills.Stills:
+    try:
+        size = path.stat().st_size
+        if path.is_dir():
+            return stills.Stills(path.absolute())
+    except OSError as error:
+        raise MocapError(f"{path}: {error.strerror}") from error
+    if not size:
+        raise MocapError(f"{path}: the file is empty")
+    if path.suffix.lower() in stills.SUFFIXES:
+        return stills.Stills(path.absolute())
+    return Movie(path.absolute(), progress)
