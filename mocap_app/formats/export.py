@@ -1,0 +1,81 @@
+"""Runs exporters so that either all of their files appear, or none."""
+
+import os
+import pkgutil
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from mocap_app.errors import MocapError
+from mocap_app.formats import Exporter
+from mocap_app.formats.options import ExportOptions
+from mocap_app.progress import Progress, silent
+from mocap_app.take import Take
+
+
+def check(outputs: Mapping[Path, Exporter], options: ExportOptions, source: Path) -> None:
+    """Raise what `export` would raise for any take of `source`. Worth calling before a long capture."""
+    for path, exporter in outputs.items():
+        _check_target(path, source, options)
+        with _writing(path), _draft_folder(path):
+            if exporter.check:
+                pkgutil.resolve_name(exporter.check)(options)
+
+
+def export(
+    take: Take, outputs: Mapping[Path, Exporter], options: ExportOptions, progress: Progress = silent
+) -> list[Path]:
+    """Write each path with its exporter. Gives every file written: some formats add one for each further person."""
+    check(outputs, options, take.clip.path)
+    drafts: dict[Path, Path] = {}
+    with ExitStack() as folders:
+        for path, exporter in outputs.items():
+            with _writing(path):
+                folder = Path(folders.enter_context(_draft_folder(path)))
+                pkgutil.resolve_name(exporter.writer)(take, folder / path.name, options, progress)
+                for draft in sorted(folder.iterdir(), key=lambda draft: (draft.name != path.name, draft.name)):
+                    _check_target(path.with_name(draft.name), take.clip.path, options)
+                    with draft.open("rb+") as file:
+                        os.fsync(file.fileno())
+                    drafts[path.with_name(draft.name)] = draft
+        _publish(drafts)
+    return list(drafts)
+
+
+def _check_target(path: Path, source: Path, options: ExportOptions) -> None:
+    with _writing(path):
+        if path.is_dir():
+            raise MocapError(f"{path}: cannot be written: it is a folder")
+        for needed in filter(None, (source, options.character)):
+            if path.exists() and needed.exists() and path.samefile(needed):
+                raise MocapError(f"{path}: the export would overwrite its own input; choose another name")
+
+
+def _publish(drafts: dict[Path, Path]) -> None:
+    """Move the drafts into place. If one cannot be, as when another program holds the file, undo the others."""
+    with ExitStack() as undo:
+        for count, (path, draft) in enumerate(drafts.items(), 1):
+            with _writing(path):
+                backup = None
+                if path.exists() and count < len(drafts):
+                    backup = Path(shutil.copy2(path, tempfile.mkdtemp(dir=draft.parent)))
+                draft.replace(path)
+                if backup:
+                    undo.callback(backup.replace, path)
+                else:
+                    undo.callback(path.unlink)
+        undo.pop_all()
+
+
+def _draft_folder(path: Path) -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(dir=path.parent, prefix=".mocap-")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MocapError(f"{path}: cannot be written: {error.strerror or error}") from error

@@ -1,0 +1,88 @@
+"""Who is exported, and their motion at one steady frame rate, which is all that most formats can hold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mocap_app.errors import MocapError
+from mocap_app.formats.options import ExportOptions
+from mocap_app.progress import Progress
+from mocap_app.rotations import Y, from_quaternions, slerp, to_quaternions
+from mocap_app.skeleton import forward_kinematics
+from mocap_app.take import Person, Take
+
+JITTER = 0.3
+"""Timestamps within this share of a frame of a steady beat are a constant rate, rounded by the container."""
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    person: Person
+    fps: float
+    start: float
+    """The first row's time in the take."""
+    root: np.ndarray
+    """(R, 3)"""
+    rotations: np.ndarray
+    """(R, J, 3, 3) in the parent's frame."""
+    present: np.ndarray
+    """(R,) False before the person enters, where their first pose is held, and in gaps, which are bridged."""
+
+    def markers(self) -> np.ndarray:
+        """(R, J, 3) joint positions, NaN where the person is not present."""
+        positions = forward_kinematics(self.person.offsets, self.root, self.rotations)[0]
+        positions[~self.present] = np.nan
+        return positions
+
+
+def shown_people(take: Take, path: Path) -> list[Person]:
+    people = [person for person in take.people if not person.hidden and len(person.frames)]
+    if not people:
+        raise MocapError(f"{path.name}: there is nobody to export; everyone is hidden or discarded")
+    return people
+
+
+def each_motion(take: Take, path: Path, options: ExportOptions, progress: Progress) -> Iterator[tuple[Path, Motion]]:
+    """Each person's file and motion. All start when the first of them appears, so that the files play in sync."""
+    people = shown_people(take, path)
+    times, own_fps = steady_times(take)
+    start = min(times[person.frames[0]] for person in people)
+    for done, person in enumerate(people):
+        progress("Exporting", done, len(people))
+        motion = _resample(person, times, start, options.fps or own_fps)
+        if options.in_place:
+            motion = replace(motion, root=motion.root * Y)
+        yield path.with_stem(f"{path.stem}.p{person.number}") if done else path, motion
+
+
+def steady_times(take: Take) -> tuple[np.ndarray, float]:
+    """Each frame's time without the container's rounding, and the rate to export at."""
+    times, count = take.times, len(take.times)
+    if count > 1:
+        span = float(times[-1] - times[0])
+        fps = (count - 1) / span
+        standard = min(max(1, round(fps)), max(1, round(fps * 1.001)) / 1.001, key=lambda rate: abs(rate - fps))
+        if abs((count - 1) / standard - span) < 0.001:
+            fps = standard
+        beat = times[0] + np.arange(count) / fps
+        if abs(times - beat).max() < JITTER / fps:
+            return beat, fps
+    return times, max(1, round(replace(take.clip, times=times).fps))
+
+
+def _resample(person: Person, frame_times: np.ndarray, start: float, fps: float) -> Motion:
+    known = frame_times[person.frames]
+    times = start + np.arange(round((known[-1] - start) * fps) + 1) / fps
+    # Rounded, so that a row that falls on a frame is exactly that frame.
+    rows = np.interp(times, known, np.arange(len(known))).round(6)
+    before, after = np.floor(rows).astype(int), np.ceil(rows).astype(int)
+    shares = (rows - before)[:, None]
+    rotations = person.rotations[before]
+    if shares.any():
+        quaternions = to_quaternions(person.rotations)
+        rotations = from_quaternions(slerp(quaternions[before], quaternions[after], shares))
+    root = person.root[before] * (1 - shares) + person.root[after] * shares
+    present = (person.frames[after] - person.frames[before] <= 1) & (times > known[0] - 0.5 / fps)
+    return Motion(person, fps, float(start), root, rotations, present)

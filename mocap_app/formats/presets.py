@@ -1,0 +1,69 @@
+"""The bone names and units that other programs expect."""
+
+from dataclasses import dataclass
+
+_TRUNK = ("hips", "spine", "chest", "upper_chest", "neck", "head")
+_SIDE = ("collar", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    names: dict[str, str]
+    """The bone's name for each of `skeleton.JOINTS`."""
+    per_metre: float = 1.0
+    """The unit of BVH, which cannot state one."""
+    root: str | None = None
+    """A bone above the hips that carries the travel over the floor."""
+
+
+def _names(trunk: str, side: str, left: str, right: str, prefix: str = "") -> dict[str, str]:
+    names = dict(zip(_TRUNK, trunk.split(), strict=True))
+    for joint, bone in zip(_SIDE, side.split(), strict=True):
+        names |= {f"left_{joint}": left.format(bone), f"right_{joint}": right.format(bone)}
+    return {joint: prefix + bone for joint, bone in names.items()}
+
+
+PRESETS = {
+    "default": Preset("The skeleton's own names", _names(" ".join(_TRUNK), " ".join(_SIDE), "left_{}", "right_{}")),
+    "blender": Preset(
+        "Blender (Rigify)",
+        _names(
+            "spine spine.001 spine.002 spine.003 spine.004 spine.006",
+            "shoulder upper_arm forearm hand thigh shin foot toe",
+            "{}.L",
+            "{}.R",
+        ),
+    ),
+    "mixamo": Preset(
+        "Mixamo",
+        _names(
+            "Hips Spine Spine1 Spine2 Neck Head",
+            "Shoulder Arm ForeArm Hand UpLeg Leg Foot ToeBase",
+            "Left{}",
+            "Right{}",
+            prefix="mixamorig:",
+        ),
+        per_metre=100,
+    ),
+    "unity": Preset(
+        "Unity Humanoid",
+        _names(
+            "Hips Spine Chest UpperChest Neck Head",
+            "Shoulder UpperArm LowerArm Hand UpperLeg LowerLeg Foot Toes",
+            "Left{}",
+            "Right{}",
+        ),
+    ),
+    "unreal": Preset(
+        "Unreal Mannequin",
+        _names(
+            "pelvis spine_01 spine_02 spine_03 neck_01 head",
+            "clavicle upperarm lowerarm hand thigh calf foot ball",
+            "{}_l",
+            "{}_r",
+        ),
+        per_metre=100,
+        root="root",
+    ),
+}
