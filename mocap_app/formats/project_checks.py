@@ -1,0 +1,46 @@
+"""Checks that the arrays of a loaded Take fit together, so that a bad file fails on opening and not later."""
+
+import numpy as np
+
+from mocap_app.keypoints import KEYPOINTS
+from mocap_app.observations import Track
+from mocap_app.skeleton import CONTACTS, JOINTS
+from mocap_app.take import Take
+
+
+def check_take(take: Take) -> None:
+    """Raises `ValueError`, naming the first array that is wrong."""
+    count, joints = len(take.times), len(JOINTS)
+    _check(take.clip, times=(count,))
+    _check(take, times=(count,))
+    if not count or min(take.clip.width, take.clip.height) < 1:
+        raise ValueError("the clip is empty")
+    if not all(np.isfinite(times).all() and (np.diff(times) > 0).all() for times in (take.times, take.clip.times)):
+        raise ValueError("times do not rise")
+    _check(take.observations, background=(count, 3, 3))
+    _check(take.camera, rotations=(count, 3, 3), positions=(count, 3))
+    for track in (*take.observations.tracks.values(), *(person.track for person in take.people)):
+        _check_track(track, count)
+    for person in take.people:
+        rows = _check_frames(person.frames, count)
+        _check(person, offsets=(joints, 3), root=(rows, 3), rotations=(rows, joints, 3, 3))
+        _check(person, confidence=(rows, joints), contacts=(rows, len(CONTACTS)), doubt=(rows,))
+
+
+def _check_track(track: Track, count: int) -> None:
+    rows = _check_frames(track.frames, count)
+    each = (rows, len(KEYPOINTS))
+    _check(track, keypoints=(*each, 2), confidence=each, pinned=each, hints=(*each, 4), crops=(rows, 4))
+
+
+def _check_frames(frames: np.ndarray, count: int) -> int:
+    if frames.ndim != 1 or frames.dtype.kind != "i" or (np.diff([-1, *frames.tolist(), count]) <= 0).any():
+        raise ValueError("frames do not rise within the clip")
+    return len(frames)
+
+
+def _check(owner: object, **shapes: tuple[int, ...]) -> None:
+    for name, shape in shapes.items():
+        array = getattr(owner, name)
+        if array.shape != shape or array.dtype.kind not in "bif":
+            raise ValueError(f"{name} should be {shape} numbers, not {array.shape} of {array.dtype}")
