@@ -98,12 +98,20 @@ def build(offsets: np.ndarray) -> Figure:
     faces = np.vstack([part[1] + start for part, start in zip(parts, starts, strict=False)])
     vertices, weights = (np.vstack([part[column] for part in parts]) for column in (0, 2))
     zones = np.repeat([part[3] for part in parts], np.diff(starts))
-    joints, vertices = _fit(vertices, weights, offsets)
+    vertices = _fit(vertices, weights, offsets)
 
     normals = np.zeros_like(vertices)
     a, b, c = vertices[faces.T]
     np.add.at(normals, faces, np.cross(b - a, c - a)[:, None])
-    return Figure(joints, vertices, unit(normals), faces, weights, zones)
+    return Figure(rest_pose(offsets), vertices, unit(normals), faces, weights, zones)
+
+
+def rest_pose(offsets: np.ndarray) -> np.ndarray:
+    """(J, 3) the T-pose of a skeleton with these offsets, standing on Y = 0."""
+    joints = joint_positions(offsets, np.zeros((1, 3)), np.tile(np.eye(3), (1, len(JOINTS), 1, 1)))[0]
+    ankle = JOINT["left_ankle"]
+    joints[:, 1] += _scale(offsets) * REST[ankle, 1] - joints[ankle, 1]
+    return joints
 
 
 def _parts() -> list[tuple[np.ndarray, np.ndarray, np.ndarray, int]]:
@@ -163,18 +171,18 @@ def _trunk_weights(heights: np.ndarray) -> np.ndarray:
     return np.stack([np.interp(heights, middles, np.equal(chain[:-1], joint)) for joint in range(len(JOINTS))], -1)
 
 
-def _fit(vertices: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rest pose for these offsets, and the usual adult's vertices scaled and stretched to it."""
-    scale = np.linalg.norm(offsets, axis=1).sum() / np.linalg.norm(OFFSETS, axis=1).sum()
-    joints = joint_positions(offsets, np.zeros((1, 3)), np.tile(np.eye(3), (1, len(JOINTS), 1, 1)))[0]
-    ankle = JOINT["left_ankle"]
-    joints[:, 1] += scale * REST[ankle, 1] - joints[ankle, 1]
-
+def _fit(vertices: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The usual adult's vertices, scaled and stretched to these offsets."""
+    scale = _scale(offsets)
     stretches = np.tile(scale * np.eye(3), (len(JOINTS), 1, 1))
     for child in range(len(JOINTS) - 1, 0, -1):  # Backwards, so that a bone ends up following its first child.
         usual = OFFSETS[child]
         stretches[PARENTS[child]] = scale * np.eye(3) + np.outer(
             offsets[child] - scale * usual, usual / (usual @ usual)
         )
-    moved = joints + np.einsum("jab,vjb->vja", stretches, vertices[:, None] - REST)
-    return joints, np.einsum("vj,vja->va", weights, moved)
+    moved = rest_pose(offsets) + np.einsum("jab,vjb->vja", stretches, vertices[:, None] - REST)
+    return np.einsum("vj,vja->va", weights, moved)
+
+
+def _scale(offsets: np.ndarray) -> float:
+    return np.linalg.norm(offsets, axis=1).sum() / np.linalg.norm(OFFSETS, axis=1).sum()

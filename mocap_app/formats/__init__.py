@@ -25,9 +25,16 @@ class Exporter:
 
 
 _RIG = ("preset", "fps", "in_place")
+_BODY = (*_RIG, "character")
 EXPORTERS = {
     "csv": Exporter("Joint positions (CSV)", ".csv", "mocap_app.formats.positions_csv:write", ("space",)),
     "bvh": Exporter("BVH animation", ".bvh", "mocap_app.formats.bvh:write", _RIG),
+    "glb": Exporter("glTF character", ".glb", "mocap_app.formats.gltf:write", _BODY, "mocap_app.formats.gltf:check"),
+    "fbx": Exporter("FBX character", ".fbx", "mocap_app.formats.fbx:write", _BODY, "mocap_app.formats.fbx:check"),
+    "angles": Exporter("Joint angles (CSV)", ".angles.csv", "mocap_app.formats.angles_csv:write"),
+    "trc": Exporter("OpenSim markers (TRC)", ".trc", "mocap_app.formats.trc:write", ("fps",)),
+    "c3d": Exporter("C3D markers", ".c3d", "mocap_app.formats.c3d:write", ("fps",)),
+    "mp4": Exporter("Video with a 3D view (MP4)", ".mp4", "mocap_app.formats.mp4:write", ("fps",)),
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mocap_app.edits import Rename
 from mocap_app.formats.motion import shown_people
+from mocap_app.formats.text import csv_cell
 from mocap_app.progress import Progress
 from mocap_app.take import Person, Take
 
@@ -34,17 +35,9 @@ def write_table(
     numbers = ",".join(columns.values())
     # Until someone is given a name the table is all numbers, which more programs can load.
     named = any(isinstance(edit, Rename) for edit in take.edits)
-    endings = {person.number: f",{_text_cell(person.name)}\n" if named else "\n" for person in people}
+    endings = {person.number: f",{csv_cell(person.name)}\n" if named else "\n" for person in people}
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(",".join(columns) + (",name\n" if named else "\n"))
         for start in range(0, len(table), CHUNK):
             progress("Exporting", start, len(table))
             file.writelines(numbers % tuple(row) + endings[row[2]] for row in table[start : start + CHUNK].tolist())
-
-
-def _text_cell(text: str) -> str:
-    """Quoted, and led by an apostrophe if a spreadsheet would take it for a formula."""
-    text = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
-    # A spreadsheet that splits at semicolons starts a new cell after each, whatever the quotes say.
-    text = ";".join(f"'{part}" if part.lstrip(' "').startswith(tuple("=+-@")) else part for part in text.split(";"))
-    return '"' + text.replace('"', '""') + '"'
