@@ -1,0 +1,56 @@
+"""What a person looks like: the colour of each part of the body, which tells people apart."""
+
+import cv2
+import numpy as np
+
+from mocap_app.keypoints import KEYPOINTS, pairs
+
+_SAMPLES = 12
+
+
+def _blend(start: np.ndarray, stop: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return (start + shares[:, None, None] * (stop - start)).reshape(-1, len(KEYPOINTS))
+
+
+def _sampler() -> np.ndarray:
+    """(parts, samples, K) weights that mix keypoints into points on each part. Both sides count as one part."""
+    ear, shoulder, elbow, wrist, hip, knee, ankle = (
+        np.eye(len(KEYPOINTS))[pairs(part)] for part in ("ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+    )
+    along = np.linspace(0.2, 0.8, _SAMPLES // 2)
+    trunk = [
+        _blend(*_blend(shoulder, hip, np.array(heights)).reshape(2, 2, -1).swapaxes(0, 1), along)
+        for heights in ((0.15, 0.35), (0.55, 0.75))
+    ]
+    limbs = ((ear, ear[::-1]), (shoulder, elbow), (elbow, wrist), (hip, knee), (knee, ankle))
+    return np.stack([*trunk, *(_blend(start, stop, along) for start, stop in limbs)])
+
+
+_SAMPLER = _sampler()
+_USES = _SAMPLER.any(axis=1)
+# Thin parts often miss the body, and a head changes colour as it turns.
+_IMPORTANCE = np.array([1, 1, 0.25, 0.5, 0.25, 1, 0.5])
+# Light and shade change lightness more than hue.
+_LAB_SCALE = np.array([0.5 * 100 / 255, 1, 1])
+PARTS = len(_SAMPLER)
+
+
+def describe(pixels: np.ndarray, keypoints: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """(PARTS, 4) from a crop and keypoints in its units: each part's colour times a weight, then the weight.
+
+    In this form looks are averaged by adding them.
+    """
+    x, y = (_SAMPLER @ keypoints * len(pixels)).astype(int).clip(0, len(pixels) - 1).transpose(2, 0, 1)
+    colours = cv2.cvtColor(pixels[y, x], cv2.COLOR_RGB2LAB).mean(axis=1) * _LAB_SCALE
+    weights = _IMPORTANCE * np.where(_USES, confidence, 1).min(axis=1)
+    return np.column_stack([colours * weights[:, None], weights])
+
+
+def difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """How unlike two looks (..., PARTS, 4) are, in CIELAB units, over the parts that both show."""
+    (colour_a, share_a), (colour_b, share_b) = (
+        (look[..., :3] / (look[..., 3:] + 1e-9), look[..., 3] / (look[..., 3].sum(-1, keepdims=True) + 1e-9))
+        for look in (a, b)
+    )
+    weights = np.minimum(share_a, share_b)
+    return (weights * np.linalg.norm(colour_a - colour_b, axis=-1)).sum(-1) / (weights.sum(-1) + 1e-9)

@@ -1,0 +1,72 @@
+"""Decides which tracklets are the same person, who is real, and who is the main person."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mocap_app.detect import appearance
+from mocap_app.detect.sightings import SURE, body_size
+from mocap_app.detect.tracklets import in_order
+from mocap_app.observations import Clip
+
+_ALIKE = 10
+"""The `appearance.difference` within which two stretches are one person, with nothing else to go by."""
+_SURE_SECONDS = 0.3
+"""For how long someone must be seen clearly to be believed."""
+
+
+def identify(tracklets: Sequence[np.ndarray], clip: Clip, cuts: Sequence[int], frames: range) -> list[np.ndarray]:
+    """The rows of each person: the main one, then the others as they appear. `frames` are those that were read."""
+    groups: list[list[np.ndarray]] = [[rows] for rows in tracklets]
+    group_of = list(range(len(tracklets)))
+    for first, second in _candidates(tracklets, clip, cuts):
+        a, b = group_of[first], group_of[second]
+        if a != b and not any(_together(x, y) for x in groups[a] for y in groups[b]):
+            groups[a], groups[b] = groups[a] + groups[b], []
+            group_of = [a if group == b else group for group in group_of]
+    needed = min(max(2, _SURE_SECONDS * clip.fps / frames.step), len(frames) / 2)
+    people = [in_order(group) for group in groups if group]
+    people = [rows for rows in people if (rows["strength"] >= SURE).sum() >= needed]
+    main = max(people, key=lambda rows: _prominence(rows, clip), default=None)
+    return sorted(people, key=lambda rows: (rows is not main, rows["frame"][0], rows["fit"][0, 0]))
+
+
+def _candidates(tracklets: Sequence[np.ndarray], clip: Clip, cuts: Sequence[int]) -> np.ndarray:
+    """(P, 2) pairs that may be one person, likeliest first."""
+    if not tracklets:
+        return np.zeros((0, 2), int)
+    looks = np.array([rows["look"].sum(axis=0) for rows in tracklets])
+    starts, ends = (np.concatenate([rows[[at]] for rows in tracklets]) for at in (0, -1))
+    shots = np.searchsorted(cuts, starts["frame"], side="right")
+    found = []
+    for index, end in enumerate(ends):
+        gap = clip.times[starts["frame"]] - clip.times[end["frame"]]
+        side, sides = end["fit"][2], starts["fit"][:, 2]
+        distance = np.linalg.norm(starts["fit"][:, :2] - end["fit"][:2], axis=1) / np.maximum(side, sides)
+        distance += abs(np.log(sides / side)) / 4
+        # Someone who turns up where another has just vanished is probably they, even if the light has changed.
+        follows = np.exp(-abs(gap)) * np.exp(-((distance / (0.25 + abs(gap))) ** 2))
+        same_shot = shots == shots[index]
+        cost = (
+            appearance.difference(looks[index], looks) / _ALIKE / (1 + follows * same_shot) - 0.2 * follows * same_shot
+        )
+        too_far = same_shot & (gap > 0) & (distance > 0.5 + 4 * gap)
+        later = starts["frame"] >= starts["frame"][index]
+        found += [(cost[other], index, other) for other in np.flatnonzero((cost < 1) & later & ~too_far)]
+    return np.array([pair for _, *pair in sorted(found)])
+
+
+def _together(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether both are seen at once, in more than the odd frame."""
+    if a["frame"][0] > b["frame"][-1] or b["frame"][0] > a["frame"][-1]:
+        return False
+    return len(np.intersect1d(a["frame"], b["frame"], assume_unique=True)) > 0.05 * min(len(a), len(b), 60)
+
+
+def _prominence(rows: np.ndarray, clip: Clip) -> float:
+    """The main person is in view for long, large, whole and near the middle, and moves."""
+    sizes = body_size(rows["keypoints"])
+    middle = np.exp(-4 * ((rows["fit"][:, :2] / (clip.width, clip.height) - 0.5) ** 2).sum(axis=1))
+    seen = rows["confidence"].mean(axis=1)
+    spread = np.average(np.linalg.norm(rows["keypoints"].std(axis=0), axis=1), weights=rows["confidence"].sum(axis=0))
+    return float((sizes * middle * seen).sum() * (0.02 + min(spread / np.median(sizes), 0.08)))

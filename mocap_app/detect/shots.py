@@ -1,0 +1,41 @@
+"""Finds the cuts in a video: frames that differ from the one before far more than their neighbours do."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, islice, repeat
+
+import cv2
+import numpy as np
+
+from mocap_app.detect.pictures import Picture
+
+_NEIGHBOURS = 4
+"""On each side. A flash, or footage whose frames are repeated, has another big change within this many."""
+
+
+def mark_cuts(pictures: Iterator[Picture]) -> Iterator[tuple[Picture, bool]]:
+    """Each picture, and whether it starts a shot."""
+    window: deque[tuple[Picture | None, float]] = deque([(None, 0.0)] * _NEIGHBOURS)
+    changes = chain(_changes(pictures), repeat((None, 0.0)))
+    window.extend(islice(changes, _NEIGHBOURS + 1))
+    first = True
+    while picture := window[_NEIGHBOURS][0]:
+        around = [change for _, change in window]
+        change = around.pop(_NEIGHBOURS)
+        usual = max(around)
+        # The first is a cut to another view. The second is a jump within one view, where only the people change.
+        yield picture, first or change > max(0.25, 2.5 * usual) or change > max(0.01, 10 * usual)
+        first = False
+        window[_NEIGHBOURS] = (None, change)
+        window.popleft()
+        window.append(next(changes))
+
+
+def _changes(pictures: Iterator[Picture]) -> Iterator[tuple[Picture, float]]:
+    """From 0 for the same picture, however it is lit, to about 1 for an unrelated one."""
+    before = None
+    for picture in pictures:
+        thumbnail = cv2.resize(picture.grey, (32, 32), interpolation=cv2.INTER_AREA).astype(np.float32)
+        thumbnail = (thumbnail - thumbnail.mean()) / (thumbnail.std() + 4)
+        yield picture, 0.0 if before is None else float(np.square(thumbnail - before).mean() / 2)
+        before = thumbnail

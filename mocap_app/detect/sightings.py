@@ -1,0 +1,149 @@
+"""One look at one person in one frame, and the tests that say whether to believe it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mocap_app.detect import appearance, crops
+from mocap_app.detect.pictures import Picture
+from mocap_app.detect.protocol import Detector
+from mocap_app.keypoints import KEYPOINT, MIRROR, pairs
+
+BODY = np.array([KEYPOINT["nose"], *pairs("ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")])
+_TRUNK = np.array(pairs("shoulder", "hip"))[[0, 1, 3, 2]]
+_LIMBS = np.array(
+    [
+        ends
+        for upper, lower in (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle"))
+        for ends in zip(pairs(upper), pairs(lower), strict=True)
+    ]
+)
+SURE = 0.8
+"""The `strength` that starts a track. Furniture and foliage can have full presence, but not sharp joints."""
+PLAUSIBLE = 0.6
+"""The `strength` that keeps one going."""
+SMALLEST_CROP = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """The first five fields are a row of a `Track`."""
+
+    frame: int
+    keypoints: np.ndarray
+    confidence: np.ndarray
+    hints: np.ndarray
+    crop: np.ndarray
+    fit: np.ndarray
+    """The crop that would have suited the body that was found."""
+    look: np.ndarray
+    """See `appearance`."""
+    strength: float
+    """The confidence of the clearest points, so that a body that is mostly out of view can still count."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    picture: Picture
+    crop: np.ndarray
+    hide: Sequence[np.ndarray] = ()
+    """The keypoints of people to paint over, so that the detector turns to someone else."""
+
+
+def sight(detector: Detector, requests: Sequence[Request], tries: int, slack: float = 1) -> list[Sighting | None]:
+    """Look for a person in each crop, and look again, up to `tries` times in all, while the crop fits them badly."""
+    results: list[Sighting | None] = [None] * len(requests)
+    waiting = dict(enumerate(requests))
+    for _ in range(tries):
+        if not waiting:
+            break
+        asked, waiting = waiting, {}
+        for (index, request), found in zip(asked.items(), _detect(detector, list(asked.values())), strict=True):
+            if found:
+                earlier = results[index]
+                if not earlier or found.strength > earlier.strength - 0.1:
+                    results[index] = found
+                if misfit(found.crop, found.fit) > slack:
+                    waiting[index] = Request(request.picture, found.fit, request.hide)
+    return results
+
+
+def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None]:
+    used = np.stack([request.crop for request in requests])
+    pixels = np.stack([view(request, detector.size) for request in requests])
+    found = detector.detect(pixels)
+    picture = requests[0].picture
+    frames = np.array([request.picture.index for request in requests])
+    rows = crops.place(found, used, frames, picture.width, picture.height)
+    fits = crops.around(crops.to_picture(found.anchors, used))
+    strengths = np.sort(rows.confidence[:, BODY])[:, -5:].mean(axis=1) * np.minimum(2 * found.presence, 1)
+    return [
+        Sighting(
+            int(frames[i]),
+            rows.keypoints[i],
+            rows.confidence[i],
+            rows.hints[i],
+            rows.crops[i],
+            fits[i],
+            appearance.describe(pixels[i], found.keypoints[i], rows.confidence[i]),
+            float(strengths[i]),
+        )
+        if found.presence[i] > 0.1 and SMALLEST_CROP < fits[i, 2] < 10 * max(picture.width, picture.height)
+        else None
+        for i in range(len(requests))
+    ]
+
+
+def view(request: Request, size: int) -> np.ndarray:
+    """The pixels that a network is shown."""
+    crop = request.crop
+    pixels = request.picture.cut(crop, size)
+    cos, sin = np.cos(crop[3]), np.sin(crop[3])
+    for keypoints in request.hide:
+        points = ((keypoints - crop[:2]) @ [[cos, -sin], [sin, cos]] / crop[2] + 0.5) * size
+        paint(pixels, points, cv2.mean(pixels)[:3])
+    return pixels
+
+
+def paint(pixels: np.ndarray, keypoints: np.ndarray, colour: Sequence[float], widen: float = 1) -> None:
+    """Fill in a rough silhouette."""
+    width = max(1, min(round(0.13 * widen * body_size(keypoints)), 2000))
+    points = keypoints.round().astype(np.int32)
+    head = keypoints[pairs("ear")].mean(axis=0).round().astype(np.int32)
+    cv2.fillConvexPoly(pixels, points[_TRUNK], colour)
+    cv2.polylines(pixels, [points[_TRUNK], *points[_LIMBS]], True, colour, width)
+    cv2.circle(pixels, head.tolist(), width, colour, cv2.FILLED)
+
+
+def body_size(keypoints: np.ndarray) -> np.ndarray:
+    """Roughly the distance from ear to ankle in pixels, for keypoints (..., K, 2), whatever the pose."""
+    chain = keypoints[..., pairs("ear", "shoulder", "hip", "knee", "ankle"), :]
+    return np.linalg.norm(chain[..., 2:, :] - chain[..., :-2, :], axis=-1).sum(axis=-1) / 2 + 1
+
+
+def misfit(used: np.ndarray, fit: np.ndarray) -> float:
+    """How far a crop is from another, where 1 is about as far as a detector bears without losing accuracy."""
+    return max(
+        float(np.hypot(*(fit[:2] - used[:2])) / fit[2]) / 0.08,
+        abs(np.log(fit[2] / used[2])) / 0.2,
+        abs(turn(used[3], fit[3])) / 0.35,
+    )
+
+
+def turn(start: float, stop: float) -> float:
+    return (stop - start + np.pi) % (2 * np.pi) - np.pi
+
+
+def overlap(sighting: Sighting, keypoints: np.ndarray) -> float:
+    """The share of a sighting's points that lie on the same points of another body, whichever side is which."""
+    mine = sighting.keypoints[BODY]
+    distances = np.linalg.norm(mine - keypoints[[BODY, MIRROR[BODY]]], axis=-1).min(axis=0)
+    reach = 0.1 * min(body_size(sighting.keypoints), body_size(keypoints))
+    weights = sighting.confidence[BODY] ** 2 + 1e-6
+    return float(np.exp(-0.5 * (distances / reach) ** 2) @ weights / weights.sum())
+
+
+def is_duplicate(sighting: Sighting, others: Sequence[np.ndarray]) -> bool:
+    return any(overlap(sighting, keypoints) > 0.5 for keypoints in others)
