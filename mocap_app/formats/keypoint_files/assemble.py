@@ -1,0 +1,100 @@
+"""Sightings, and what is known of their video, as Observations."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mocap_app.formats.keypoint_files.linking import body_size, link
+from mocap_app.formats.keypoint_files.sighting import Sighting
+from mocap_app.observations import Clip, Observations, Track
+
+USUAL_FPS = 30.0
+USUAL_SIZES = (
+    (640, 480),
+    (1280, 720),
+    (720, 1280),
+    (1920, 1080),
+    (1080, 1920),
+    (3840, 2160),
+    (2160, 3840),
+    (7680, 4320),
+)
+MAX_FRAMES, MAX_PEOPLE = 1_000_000, 200
+SURE, ENOUGH = 0.2, 4
+"""A sighting counts if it has enough sure points. Some programs report a body in every frame, empty or not."""
+
+
+def assemble(
+    sightings: list[Sighting], path: Path, clip: Clip | None, fps: float | None, size: tuple[int, int] | None
+) -> Observations:
+    sightings = [sighting for sighting in sightings if (sighting.points[:, 2] >= SURE).sum() >= ENOUGH]
+    if not sightings:
+        raise ValueError("there is nobody in it")
+    crowds = Counter(sighting.frame for sighting in sightings)
+    if min(crowds) < 0 or max(crowds) >= MAX_FRAMES:
+        raise ValueError(
+            f"its frames run from {min(crowds)} to {max(crowds)}; they must lie from 0 to {MAX_FRAMES - 1}"
+        )
+    if max(crowds.values()) > MAX_PEOPLE:
+        raise ValueError(f"a frame has {max(crowds.values())} people; up to {MAX_PEOPLE} can be read")
+
+    sightings = _in_pixels(sightings, (clip.width, clip.height) if clip else size)
+    points = _sure_points(sightings)
+    clip = clip or _assumed_clip(path, max(crowds) + 1, points, fps, size)
+    if _inside(points, (clip.width, clip.height)).mean() < 0.7:
+        raise ValueError(f"many of its points lie outside a picture of {clip.width} x {clip.height}; check the size")
+    if min(crowds) > 0 and max(crowds) == len(clip.times):  # Pictures that were numbered from 1.
+        sightings = [replace(sighting, frame=sighting.frame - 1) for sighting in sightings]
+    elif max(crowds) >= len(clip.times):
+        raise ValueError(f"it goes on to frame {max(crowds)}, but {clip.path.name} has {len(clip.times)} frames")
+
+    people = link(sightings, clip.times)
+    people.sort(key=lambda person: -sum(body_size(sighting.points) for sighting in person))
+    tracks = {number: _track(person, clip) for number, person in enumerate(people, 1)}
+    return Observations(clip, tracks, (), np.tile(np.eye(3), (len(clip.times), 1, 1)))
+
+
+def _sure_points(sightings: list[Sighting]) -> np.ndarray:
+    points = np.vstack([sighting.points for sighting in sightings])
+    return points[points[:, 2] >= SURE, :2]
+
+
+def _inside(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return ((points >= 0) & (points <= size)).all(-1)
+
+
+def _in_pixels(sightings: list[Sighting], size: tuple[int, int] | None) -> list[Sighting]:
+    """OpenPose's `--keypoint_scale` 3 runs from 0 to 1 across the picture, and 4 from -1 to 1."""
+    points = _sure_points(sightings)
+    if abs(points).max() > 2:
+        return sightings
+    if not size:
+        raise ValueError("its points are shares of the picture, not pixels; give the video or the picture's size")
+    low = -1 if points.min() < -0.1 else 0
+    shift, scale = np.array([low, low, 0]), np.array([*np.divide(size, 1 - low), 1])
+    return [replace(sighting, points=(sighting.points - shift) * scale) for sighting in sightings]
+
+
+def _assumed_clip(path: Path, count: int, points: np.ndarray, fps: float | None, size: tuple[int, int] | None) -> Clip:
+    notes = []
+    if fps is None:
+        fps = USUAL_FPS
+        notes.append(f"The keypoints come with no frame rate, so {fps:g} frames a second is assumed.")
+    elif not 1 <= fps <= 1000:
+        raise ValueError(f"the frame rate must be from 1 to 1000, not {fps:g}")
+    if size is None:
+        size = next((usual for usual in USUAL_SIZES if _inside(abs(points), usual).mean() > 0.99), USUAL_SIZES[-1])
+        notes.append(f"The keypoints come with no picture size, so {size[0]} x {size[1]} is assumed.")
+    return Clip(path.absolute(), *size, np.arange(count) / fps, notes=tuple(notes))
+
+
+def _track(person: list[Sighting], clip: Clip) -> Track:
+    frames, points = np.array([s.frame for s in person]), np.array([s.points for s in person])
+    keypoints, given = points[..., :2], points[..., 2] > 0
+    middles = (keypoints * given[..., None]).sum(1) / given.sum(1, keepdims=True)
+    keypoints = np.where(given[..., None], keypoints, middles[:, None])
+    confidence = points[..., 2] * _inside(keypoints, (clip.width, clip.height))
+    hints, crops = np.full((*given.shape, 4), np.nan), np.full((len(frames), 4), np.nan)
+    return Track(frames, keypoints, confidence, hints, crops, np.zeros_like(given))

@@ -1,0 +1,30 @@
+"""MMPose's predictions, from its inferencer or from the demo scripts' `--save-predictions`."""
+
+from typing import Any
+
+import numpy as np
+
+from mocap_app.formats.keypoint_files.sighting import Sighting, to_points
+
+
+def read(document: Any) -> list[Sighting]:
+    entries, names, first = document, None, 0
+    if isinstance(document, dict):
+        entries = document["instance_info"]
+        by_index = document.get("meta_info", {}).get("keypoint_id2name", {})
+        names = [by_index[str(index)] for index in range(len(by_index))]
+        # Some of the scripts count from 1. All list every frame, the empty ones too.
+        first = int(bool(entries) and entries[0].get("frame_id") == 1)
+    if entries and "instances" not in entries[0]:  # One picture.
+        entries = [{"frame_id": 0, "instances": entries}]
+    return [_sighting(int(e["frame_id"]) - first, instance, names) for e in entries for instance in e["instances"]]
+
+
+def _sighting(frame: int, instance: dict[str, Any], names: list[str] | None) -> Sighting:
+    places, scores = np.array(instance["keypoints"], float), np.array(instance["keypoint_scores"], float)
+    if places.shape != (*scores.shape, 2) or scores.ndim != 1:
+        raise ValueError(f"frame {frame} has keypoints of shape {places.shape}, not an x and a y for each score")
+    identity = instance.get("track_id", -1)
+    return Sighting(
+        frame, None if identity == -1 else str(identity), to_points(np.column_stack([places, scores]), names)
+    )
