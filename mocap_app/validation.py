@@ -1,0 +1,42 @@
+"""The values that each setting may take."""
+
+import math
+from numbers import Real
+from pathlib import Path
+
+from mocap_app import registry
+from mocap_app.errors import MocapError
+from mocap_app.settings import Settings
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+RANGES = {
+    "start": (0, math.inf, " seconds"),
+    "end": (0, math.inf, " seconds"),
+    "focal": (8, 600, " mm"),
+    "height": (0.5, 2.5, " metres"),
+    "capture_fps": (1, 2000, ""),
+    "smoothing": (0, 4, ""),
+    "floor": (-2, 2, " metres"),
+}
+"""The lowest value, the highest and the unit of each number."""
+
+
+def check_settings(settings: Settings) -> None:
+    """Raise `MocapError` for the first setting that makes no sense."""
+    for name, (lowest, highest, unit) in RANGES.items():
+        value = getattr(settings, name)
+        if value is None and getattr(Settings, name) is None:
+            continue
+        if isinstance(value, bool) or not isinstance(value, Real) or not lowest <= float(value) <= highest:
+            bounds = f"from {lowest} to {highest}" if highest < math.inf else f"at least {lowest}"
+            raise MocapError(f"{name.replace('_', ' ')} must be {bounds}{unit}, not {value!r}")
+    if settings.end is not None and settings.end <= (settings.start or 0):
+        raise MocapError(f"end must be later than start, but {settings.end:g} is not after {settings.start or 0:g}")
+    if not isinstance(settings.mirrored, bool):
+        raise MocapError(f"mirrored must be True or False, not {settings.mirrored!r}")
+    if settings.person not in ("all", "main") and not (settings.person.isdecimal() and int(settings.person) > 0):
+        raise MocapError(f"person must be all, main or a number from 1 up, not {settings.person!r}")
+    if settings.device not in DEVICES:
+        raise MocapError(f"device must be one of {', '.join(DEVICES)}, not {settings.device!r}")
+    if settings.model not in registry.lifters() and not Path(settings.model).is_file():
+        raise MocapError(f"model must be {', '.join(registry.lifters())} or a weights file, not {settings.model!r}")
