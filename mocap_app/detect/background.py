@@ -11,8 +11,10 @@ from mocap_app.detect.sightings import paint
 _CORNERS = 120
 _ENOUGH = 10
 """The fewest corners that say anything about the camera."""
-_STILL = 0.3
-"""Small pixels by which noise and compression move a corner."""
+_STILL = 0.5
+"""Small pixels by which noise, compression and changing light move a corner."""
+_REST = 1.0
+"""Seconds without moving after which a camera counts as still again."""
 _OUTLIER = 0.7
 _MEMORY = 0.3
 """Seconds over which movement against the background is measured."""
@@ -28,6 +30,8 @@ class Background:
         self._shrink = np.array([[self._scale[0], 0, -0.5], [0, self._scale[1], -0.5], [0, 0, 1]])
         self._recent = deque([(first.time, first.grey, people, np.eye(3))])
         self._moved = False
+        self._resting = (first.time, np.eye(3))
+        """Since when the camera has stayed within `_STILL`, and how it has moved since."""
         self._renew(first.grey, people)
 
     def step(self, picture: Picture, people: list[np.ndarray]) -> np.ndarray:
@@ -38,7 +42,7 @@ class Background:
             self._from_key, support = self._measure(grey, people)
             if self._from_key is not before:
                 step = self._from_key @ np.linalg.inv(before)
-            if support < 0.6:
+            if support < 0.6 or (self._moved and self._has_stopped(step, picture.time)):
                 self._renew(grey, people)
         self._recent.append((picture.time, grey, people, step))
         while len(self._recent) > 2 and picture.time - self._recent[1][0] >= _MEMORY:
@@ -63,7 +67,7 @@ class Background:
     def _free(self, people: list[np.ndarray]) -> np.ndarray:
         mask = np.full_like(self._key, 255)
         for keypoints in people:
-            paint(mask, keypoints * self._scale, (0,), widen=2.5)
+            paint(mask, keypoints * self._scale, 0, widen=2.5)
         return mask
 
     def _renew(self, grey: np.ndarray, people: list[np.ndarray]) -> None:
@@ -71,6 +75,13 @@ class Background:
         corners = cv2.goodFeaturesToTrack(grey, _CORNERS, 0.005, max(grey.shape) / 25, mask=self._free(people))
         self._corners = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
         self._speed = np.eye(3)
+
+    def _has_stopped(self, step: np.ndarray, time: float) -> bool:
+        since, warp = self._resting[0], step @ self._resting[1]
+        shifts = np.linalg.norm(cv2.perspectiveTransform(self._corners[None], warp)[0] - self._corners, axis=1)
+        self._resting = (since, warp) if np.median(shifts) < _STILL else (time, np.eye(3))
+        self._moved = time - self._resting[0] < _REST
+        return not self._moved
 
     def _unchanged(self, grey: np.ndarray) -> bool:
         """A cheap test for a tripod: most corners still have the very pixels that they had in the key frame."""

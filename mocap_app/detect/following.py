@@ -1,32 +1,55 @@
 """Follows people from frame to frame, forward or backward, and keeps each track on its own person."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from mocap_app.detect import appearance
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.sightings import PLAUSIBLE, SURE, Request, Sighting, is_duplicate, overlap, sight, turn
+from mocap_app.detect.sightings import (
+    PLAUSIBLE,
+    SURE,
+    Request,
+    Sighting,
+    is_duplicate,
+    is_steady,
+    offset,
+    overlap,
+    sight,
+)
 from mocap_app.detect.tracklets import Tracklet
 
-PATIENCE = 1.0
+_PATIENCE = 1.0
 """Seconds for which someone who was lost is looked for where they were heading."""
-_RETRY = 0.1
+_RETRY = 0.095
 """Seconds between such looks."""
+_FRESH = 0.35
+"""Seconds for which they are also looked for in other ways, and believed without a second opinion."""
 _UNLIKE = 14
 """The `appearance.difference` beyond which a sighting is taken for someone else."""
 
 
-class Follower:
-    """What is expected of one person. Times run the way that the video is being read."""
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A sighting that the frames before it did not lead to, so it is worth following backward."""
 
-    def __init__(self, tracklet: Tracklet, time: float) -> None:
-        self.tracklet = tracklet
-        self.last = tracklet.first
-        self.seen = self.tried = self.sure = time
-        self._shape = self.last.fit[2:]
-        self._velocity = np.zeros(2)
+    tracklet: Tracklet
+    sighting: Sighting
+    after: int = -1
+    """The frame in which the person was last seen before."""
+
+
+class Follower:
+    """What is expected of one person."""
+
+    def __init__(self, entry: Entry, time: float) -> None:
+        self.entry = entry
+        self.last = entry.sighting
+        self.seen = self.tried = self.trusted = time
+        self._crop = self.last.fit
+        self._speed = np.zeros(4)
         self._look = self.last.look
 
     @property
@@ -34,107 +57,126 @@ class Follower:
         return self.tried != self.seen
 
     def crop(self, time: float) -> np.ndarray:
-        return np.concatenate([self.last.fit[:2] + self._travel(time), self._shape])
+        # The travel levels off, since nobody keeps their speed for long.
+        return self._crop + self._speed * 0.3 * np.tanh(abs(time - self.seen) / 0.3)
 
-    def _travel(self, time: float) -> np.ndarray:
-        """Levels off, since nobody keeps their speed for long."""
-        return self._velocity * 0.3 * np.tanh(abs(time - self.seen) / 0.3)
+    def other_crops(self, time: float) -> list[np.ndarray]:
+        """For someone who tumbled, turned back or led the crop astray."""
+        return [self._crop * (1, 1, 1.2, 0), *(self.crop(time) + np.array([0, 0, 0, by]) for by in (-0.8, 0.8))]
 
-    def unlikeness(self, sighting: Sighting) -> float:
-        return float(appearance.difference(self._look, sighting.look))
+    def leap(self, sighting: Sighting, time: float) -> float:
+        """From 0 for the pose and place that were expected, to 1 for nothing like them."""
+        return 1 - overlap(sighting, self.last.keypoints + (self.crop(time) - self._crop)[:2])
 
     def surprise(self, sighting: Sighting, time: float) -> float:
         """How badly a sighting suits this person, by colours and by place. Above 1 it is someone else."""
-        moved = 1 - overlap(sighting, self.last.keypoints + self._travel(time))
-        return self.unlikeness(sighting) / _UNLIKE * (0.5 + 0.75 * moved)
+        unlike = float(appearance.difference(self._look, sighting.look)) / _UNLIKE
+        return unlike * (0.5 + 0.75 * self.leap(sighting, time))
 
     def accept(self, sighting: Sighting, time: float) -> None:
         step = abs(time - self.seen)
-        quick, slow = 1 - np.exp(-step / np.array([0.06, 1.0]))
-        self._velocity += quick * ((sighting.fit[:2] - self.last.fit[:2]) / step - self._velocity)
+        quick, steady, slow = 1 - np.exp(-step / np.array([0.06, 0.15, 1.0]))
         # A crop that trembled in size and angle would make the keypoints tremble too.
-        side, angle = self._shape
-        self._shape = self._shape + quick * np.array([sighting.fit[2] - side, turn(angle, sighting.fit[3])])
+        expected = self.crop(time)
+        self._crop = expected + (1, 1, quick, quick) * offset(expected, sighting.fit)
+        self._speed += (quick, quick, 0, steady) * (offset(self.last.fit, sighting.fit) / step - self._speed)
         self._look = self._look + min(slow, 0.3) * (sighting.look - self._look)
-        self.last, self.seen = sighting, time
+        self.last = sighting
+        self.seen = self.tried = time
         if sighting.strength >= SURE:
-            self.sure = time
-        self.tracklet.add(sighting)
+            self.trusted = time
+        self.entry.tracklet.add(sighting)
+
+
+_Offer = tuple[Follower, Request, Sighting | None]
 
 
 class Crowd:
-    """Everyone who is being followed. `known` gives the keypoints of others who are already placed in a frame."""
+    """Everyone who is being followed. `placed` gives the keypoints of others who are already tracked in a frame."""
 
-    def __init__(self, detector: Detector, known: Callable[[int], list[np.ndarray]] = lambda frame: []) -> None:
+    def __init__(self, detector: Detector, placed: Callable[[int], list[np.ndarray]] = lambda frame: []) -> None:
         self._detector = detector
-        self._known = known
+        self._placed = placed
         self.followers: list[Follower] = []
-
-    def join(self, tracklet: Tracklet, time: float) -> None:
-        self.followers.append(Follower(tracklet, time))
+        self.entries: list[Entry] = []
+        """Grows by one for each person who is found, or found again."""
 
     def present(self) -> list[np.ndarray]:
         """The keypoints of those seen in the last picture."""
         return [follower.last.keypoints for follower in self.followers if not follower.lost]
 
-    def claim(self, sighting: Sighting, time: float) -> bool:
-        """Give someone whom the search found to a follower who lost them close by, if there is one."""
+    def admit(self, sighting: Sighting, time: float) -> Tracklet:
+        """Take in someone whom the search found: one who was lost close by, or else someone new."""
         for follower in sorted(self.followers, key=lambda follower: follower.surprise(sighting, time)):
             expected = follower.crop(time)
             near = np.hypot(*(expected[:2] - sighting.fit[:2])) < expected[2] / 2
             if follower.lost and near and follower.surprise(sighting, time) < 0.7:
-                follower.tried = time
-                follower.accept(sighting, time)
-                return True
-        return False
+                self._give(follower, sighting, time)
+                return follower.entry.tracklet
+        entry = Entry(Tracklet(sighting), sighting)
+        self.entries.append(entry)
+        self.followers.append(Follower(entry, time))
+        return entry.tracklet
 
     def step(self, pictures: Sequence[Picture]) -> None:
         """Follow everyone through a few neighbouring pictures, whose crops go to the detector together."""
         end = pictures[-1]
         asked = [
-            (follower, picture)
+            (follower, Request(picture, follower.crop(picture.time)))
             for picture in pictures
             for follower in self.followers
-            if not follower.lost or (picture is end and abs(end.time - follower.tried) >= _RETRY * 0.99)
+            if not follower.lost or (picture is end and abs(end.time - follower.tried) >= _RETRY)
         ]
-        requests = [Request(picture, follower.crop(picture.time)) for follower, picture in asked]
-        answers = dict(zip(asked, sight(self._detector, requests, tries=3), strict=True))
+        offers = self._look(asked, tries=3)
         for picture in pictures:
-            self._settle(picture, {follower: found for (follower, at), found in answers.items() if at is picture})
+            self._decide(picture, [offer for offer in offers if offer[1].picture is picture], picture is end)
         self.followers = [
-            follower for follower in self.followers if abs(end.time - follower.seen) <= PATIENCE or not follower.lost
+            follower for follower in self.followers if not follower.lost or abs(end.time - follower.seen) <= _PATIENCE
         ]
 
-    def _settle(self, picture: Picture, answers: dict[Follower, Sighting | None]) -> None:
-        """Where two followers landed on one body, the one whom it suits better keeps it."""
-        taken = self._known(picture.index)
-        refused = self._award(picture.time, answers, taken)
-        # The detector prefers whoever is in front, so those who lost out look again with the others painted over.
-        again = [follower for follower in refused if _crowded(follower.crop(picture.time), taken)]
-        requests = [Request(picture, follower.crop(picture.time), tuple(taken)) for follower in again]
-        second = sight(self._detector, requests, tries=2)
-        sure = {follower: found for follower, found in zip(again, second, strict=True) if found}
-        self._award(picture.time, sure, taken, least=SURE)
+    def _look(self, asked: list[tuple[Follower, Request]], tries: int) -> list[_Offer]:
+        found = sight(self._detector, [request for _, request in asked], tries)
+        return [(follower, request, sighting) for (follower, request), sighting in zip(asked, found, strict=True)]
 
-    @staticmethod
-    def _award(
-        time: float, answers: dict[Follower, Sighting | None], taken: list[np.ndarray], least: float = PLAUSIBLE
-    ) -> list[Follower]:
-        """Hand out the sightings that hold up, adding them to `taken`. Gives the followers left without one."""
-        offers = [
-            (follower.surprise(found, time), follower, found)
-            for follower, found in answers.items()
-            # Weak sightings carry a person through blur, but unless clear ones come between they may be of a chair.
-            if found and found.strength >= (least if abs(time - follower.sure) <= PATIENCE else SURE)
-        ]
-        for surprise, follower, found in sorted(offers, key=lambda offer: offer[0]):
-            if surprise <= 1 and not is_duplicate(found, taken):
-                follower.accept(found, time)
-                taken.append(found.keypoints)
-        for follower in answers:
+    def _decide(self, picture: Picture, offers: list[_Offer], insist: bool) -> None:
+        time, taken = picture.time, self._placed(picture.index)
+        self._award(time, offers, taken, wary=False)
+        asked = []
+        for follower, _, _ in offers:
+            if follower.seen == time:
+                continue
+            crop = follower.crop(time)
+            # The detector prefers whoever is in front, so look again with the others painted over.
+            hide = [body for body in taken if (np.linalg.norm(body - crop[:2], axis=1) < 0.4 * crop[2]).any()]
+            again = [crop] if hide else []
+            if insist and (abs(time - follower.seen) < _FRESH or not follower.lost):
+                again += follower.other_crops(time)
+            asked += [(follower, Request(picture, each, hide)) for each in again]
+        self._award(time, self._look(asked, tries=2), taken, wary=True)
+        for follower, _, _ in offers:
             follower.tried = time
-        return [follower for follower in answers if follower.lost]
 
+    def _award(self, time: float, offers: list[_Offer], taken: list[np.ndarray], wary: bool) -> None:
+        """Hand out the sightings that hold up. Where two are of one body, the follower whom it suits better wins."""
+        rated = [
+            (follower.surprise(found, time), follower, request, found) for follower, request, found in offers if found
+        ]
+        for surprise, follower, request, found in sorted(rated, key=lambda offer: offer[0] - 2 * offer[3].strength):
+            if follower.seen == time or surprise > 1 or is_duplicate(found, taken):
+                continue
+            # Of many tries one will show something, so the less it is like what went before, the clearer it must be.
+            doubt = follower.leap(found, time) if wary or follower.lost else 0
+            if found.strength < PLAUSIBLE + doubt * (SURE - PLAUSIBLE):
+                continue
+            # Weak sightings carry a person through blur, but after a while, or a gap, they may be of a chair.
+            if abs(time - follower.trusted) > _PATIENCE or (follower.lost and abs(time - follower.seen) > _FRESH):
+                if not is_steady(self._detector, request.picture, found, taken):
+                    continue
+                follower.trusted = time
+            self._give(follower, found, time)
+            taken.append(found.keypoints)
 
-def _crowded(crop: np.ndarray, bodies: list[np.ndarray]) -> bool:
-    return any((np.linalg.norm(keypoints - crop[:2], axis=1) < 0.4 * crop[2]).any() for keypoints in bodies)
+    def _give(self, follower: Follower, sighting: Sighting, time: float) -> None:
+        if follower.lost:
+            self.entries.append(Entry(follower.entry.tracklet, sighting, follower.last.frame))
+        follower.accept(sighting, time)

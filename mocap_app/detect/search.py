@@ -1,18 +1,22 @@
 """Finds people whom nobody follows yet: by their faces, by their movement, and by trying crops blindly."""
 
+from collections.abc import Sequence
 from itertools import cycle
 
 import cv2
 import numpy as np
 
 from mocap_app.detect import crops
+from mocap_app.detect.background import Background
 from mocap_app.detect.blazepose import FaceFinder
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.sightings import SURE, Request, Sighting, is_duplicate, misfit, sight, view
+from mocap_app.detect.sightings import PLAUSIBLE, SURE, Request, Sighting, is_duplicate, is_steady, misfit, sight, view
 
 _ROUND = 0.5
-"""Seconds between rounds of the search."""
+"""Seconds between looks at what moves."""
+_PATROL = 1.5
+"""Seconds between looks at the next tile in turn, which is how someone small who keeps still is found."""
 _MEMORY = 4.0
 """Seconds for which a crop that held nobody is not tried again."""
 _FACE_SCORE = 0.3
@@ -25,36 +29,49 @@ class Search:
     def __init__(self, detector: Detector, faces: FaceFinder, width: int, height: int) -> None:
         self._detector, self._faces = detector, faces
         short = min(width, height)
-        self._whole = np.array([width / 2, height / 2, max(width, height), 0])
-        self._coarse = [self._whole, *_grid(width, height, short, 0.6), *_grid(width, height, short / 2, 0.75)]
-        self._blind = _grid(width, height, short, 0.4)
-        self._tiles = cycle(self._coarse + _grid(width, height, short / 4, 0.75))
-        self._spots = cycle(self._blind + _grid(width, height, short / 2, 0.5))
+        whole = np.array([width / 2, height / 2, max(width, height), 0])
+        self._tiles = [whole, *_grid(width, height, short, 0.6), *_grid(width, height, short / 2, 0.75)]
+        self._spots = _grid(width, height, short, 0.4)
+        self._small_tiles = _grid(width, height, short / 4, 0.75)
+        self._small_spots = _grid(width, height, short / 2, 0.5)
+        self._patrol = zip(cycle(self._tiles + self._small_tiles), cycle(self._small_spots + self._spots))
         self._failed: list[tuple[float, np.ndarray]] = []
-        self._last: float | None = None
+        self._looked = self._patrolled = 0.0
 
-    def due(self, time: float) -> bool:
-        return self._last is None or time - self._last >= _ROUND
+    def everywhere(self, picture: Picture, closely: bool) -> list[Sighting]:
+        """The people in a shot's first picture. Look `closely` if there will be no other."""
+        self._looked = self._patrolled = picture.time
+        if closely:
+            return self._find(picture, self._tiles + self._small_tiles, self._spots + self._small_spots, [])
+        return self._find(picture, self._tiles, self._spots, [])
 
-    def find(self, picture: Picture, present: list[np.ndarray], moving: np.ndarray | None) -> list[Sighting]:
-        """New people. `moving` is a small mask of what moves and is not one of those present."""
-        if self._last is None:
-            tiles, guesses = self._coarse, self._blind
-        else:
-            guesses = _around_movement(moving, picture.width) if moving is not None else []
-            guesses = self._untried(guesses, picture.time)[:2]
-            tiles = [next(self._tiles), *guesses[:1]]
-            guesses.append(next(self._spots))
-        self._last = picture.time
+    def newcomers(self, picture: Picture, present: list[np.ndarray], background: Background) -> list[Sighting]:
+        """People other than those whose keypoints are given, if it is time to look."""
+        if picture.time - self._looked < _ROUND:
+            return []
+        self._looked = picture.time
+        spots = self._untried(_around_movement(background.moving(), picture.width), picture.time)[:3]
+        tiles = spots[:1]
+        if picture.time - self._patrolled >= _PATROL:
+            self._patrolled = picture.time
+            tile, spot = next(self._patrol)
+            tiles, spots = [*tiles, tile], [*spots, spot]
+        return self._find(picture, tiles, spots, present) if spots else []
+
+    def _find(
+        self, picture: Picture, tiles: list[np.ndarray], spots: list[np.ndarray], present: list[np.ndarray]
+    ) -> list[Sighting]:
+        """Faces are sought in `tiles`. `spots` go to the detector as they are: it homes in on a body anywhere near."""
         found = self._verify(picture, self._untried(self._from_faces(picture, tiles, present), picture.time), present)
-        return found + self._verify(picture, guesses, present + [sighting.keypoints for sighting in found])
+        return found + self._verify(picture, spots, present + [sighting.keypoints for sighting in found])
 
     def _from_faces(self, picture: Picture, tiles: list[np.ndarray], present: list[np.ndarray]) -> list[np.ndarray]:
         pixels = np.stack([view(Request(picture, tile, present), self._faces.size) for tile in tiles])
         candidates = []
         for tile, scores, boxes, anchors in zip(tiles, *self._faces.find(pixels), strict=True):
-            corners = np.column_stack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, 2:]])
-            for best in cv2.dnn.NMSBoxes(corners, scores, _FACE_SCORE, 0.3)[:_FACES_A_TILE]:
+            likely = np.flatnonzero(scores > _FACE_SCORE)
+            corners = np.column_stack([boxes[likely, :2] - boxes[likely, 2:] / 2, boxes[likely, 2:]])
+            for best in likely[list(cv2.dnn.NMSBoxes(corners, scores[likely], 0, 0.3)[:_FACES_A_TILE])]:
                 candidates.append((scores[best], crops.around(crops.to_picture(anchors[best], tile))))
         distinct: list[np.ndarray] = []
         for _, crop in sorted(candidates, key=lambda candidate: -candidate[0]):
@@ -73,17 +90,37 @@ class Search:
             taken = present + [sighting.keypoints for sighting in found]
             if not lead or lead.strength < SURE - 0.1:
                 self._failed.append((picture.time, guess))
-            elif not is_duplicate(lead, taken) and (person := confirm(self._detector, picture, lead.fit, taken)):
+            elif not is_duplicate(lead, taken) and (person := _confirm(self._detector, picture, lead.fit, taken)):
                 found.append(person)
         return found
 
 
-def confirm(detector: Detector, picture: Picture, crop: np.ndarray, taken: list[np.ndarray]) -> Sighting | None:
+def in_box(detector: Detector, picture: Picture, box: Sequence[float], taken: list[np.ndarray]) -> Sighting | None:
+    """The person whom a user drew a box round. They have vouched for them, so a weak sighting will do."""
+    low, high = np.sort(np.reshape(box, (2, 2)), axis=0)
+    (x, y), side = (low + high) / 2, max(*(high - low), 1)
+    # The box may hold someone standing, only their upper half, or someone lying either way.
+    guesses = np.array(
+        [(x, y, 1.4 * side, 0), (x, high[1], 2.5 * side, 0), *((x, y, 1.4 * side, angle) for angle in (-1.5, 1.5))]
+    )
+    requests = [Request(picture, guess, hide) for hide in ((), taken) for guess in guesses]
+
+    def merit(found: Sighting) -> float:
+        inside = ((found.keypoints >= low - side / 10) & (found.keypoints <= high + side / 10)).all(axis=1)
+        return found.strength * (np.average(inside, weights=found.confidence + 1e-6) > 0.4)
+
+    leads = [found for found in sight(detector, requests, tries=6, slack=0.3) if found]
+    return max(
+        (lead for lead in leads if merit(lead) >= PLAUSIBLE and not is_duplicate(lead, taken)), key=merit, default=None
+    )
+
+
+def _confirm(detector: Detector, picture: Picture, crop: np.ndarray, taken: list[np.ndarray]) -> Sighting | None:
     """The person in a crop once it has settled on them, if they are clear and none of those taken."""
     for hide in ((), taken) if taken else ((),):
         [found] = sight(detector, [Request(picture, crop, hide)], tries=5, slack=0.3)
         if found and not is_duplicate(found, taken):
-            return found if found.strength >= SURE else None
+            return found if found.strength >= SURE and is_steady(detector, picture, found, taken) else None
     return None
 
 

@@ -1,7 +1,7 @@
 """One look at one person in one frame, and the tests that say whether to believe it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -24,7 +24,7 @@ SURE = 0.8
 """The `strength` that starts a track. Furniture and foliage can have full presence, but not sharp joints."""
 PLAUSIBLE = 0.6
 """The `strength` that keeps one going."""
-SMALLEST_CROP = 32
+_SMALLEST_CROP = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def sight(detector: Detector, requests: Sequence[Request], tries: int, slack: fl
                 if not earlier or found.strength > earlier.strength - 0.1:
                     results[index] = found
                 if misfit(found.crop, found.fit) > slack:
-                    waiting[index] = Request(request.picture, found.fit, request.hide)
+                    waiting[index] = replace(request, crop=found.fit)
     return results
 
 
@@ -78,7 +78,7 @@ def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None
     frames = np.array([request.picture.index for request in requests])
     rows = crops.place(found, used, frames, picture.width, picture.height)
     fits = crops.around(crops.to_picture(found.anchors, used))
-    strengths = np.sort(rows.confidence[:, BODY])[:, -5:].mean(axis=1) * np.minimum(2 * found.presence, 1)
+    strengths = np.sort(rows.confidence[:, BODY])[:, -5:].mean(axis=1) * np.minimum(0.8 + 0.4 * found.presence, 1)
     return [
         Sighting(
             int(frames[i]),
@@ -90,24 +90,37 @@ def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None
             appearance.describe(pixels[i], found.keypoints[i], rows.confidence[i]),
             float(strengths[i]),
         )
-        if found.presence[i] > 0.1 and SMALLEST_CROP < fits[i, 2] < 10 * max(picture.width, picture.height)
+        if found.presence[i] > 0.1 and _SMALLEST_CROP < fits[i, 2] < 10 * max(picture.width, picture.height)
         else None
         for i in range(len(requests))
     ]
+
+
+def is_steady(detector: Detector, picture: Picture, sighting: Sighting, others: Sequence[np.ndarray]) -> bool:
+    """Whether the same body is seen through crops tilted either way. An imagined one turns with the crop."""
+    tilted = [Request(picture, sighting.fit * (1, 1, 1.1, 1) + (0, 0, 0, tilt), others) for tilt in (-0.45, 0.45)]
+    return all(found and overlap(found, sighting.keypoints) > 0.75 for found in _detect(detector, tilted))
 
 
 def view(request: Request, size: int) -> np.ndarray:
     """The pixels that a network is shown."""
     crop = request.crop
     pixels = request.picture.cut(crop, size)
+    if not request.hide:
+        return pixels
     cos, sin = np.cos(crop[3]), np.sin(crop[3])
+    hidden = np.zeros((size, size), np.uint8)
     for keypoints in request.hide:
-        points = ((keypoints - crop[:2]) @ [[cos, -sin], [sin, cos]] / crop[2] + 0.5) * size
-        paint(pixels, points, cv2.mean(pixels)[:3])
-    return pixels
+        paint(hidden, ((keypoints - crop[:2]) @ [[cos, -sin], [sin, cos]] / crop[2] + 0.5) * size, 1, widen=1.2)
+    # A flat colour would leave a silhouette, which is as much a person to a network, so the surroundings are spread in.
+    known = cv2.copyTo(cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA), 1 - hidden)
+    known = cv2.resize(known, (32, 32), interpolation=cv2.INTER_AREA)
+    spread = cv2.GaussianBlur(known.astype(np.float32), (0, 0), 2) + known.mean(axis=(0, 1)) / 100 + 1e-3
+    filling = cv2.resize((255 * spread[..., :3] / spread[..., 3:]).clip(0, 255).astype(np.uint8), (size, size))
+    return cv2.copyTo(filling, hidden, pixels)
 
 
-def paint(pixels: np.ndarray, keypoints: np.ndarray, colour: Sequence[float], widen: float = 1) -> None:
+def paint(pixels: np.ndarray, keypoints: np.ndarray, colour: int, widen: float) -> None:
     """Fill in a rough silhouette."""
     width = max(1, min(round(0.13 * widen * body_size(keypoints)), 2000))
     points = keypoints.round().astype(np.int32)
@@ -125,15 +138,15 @@ def body_size(keypoints: np.ndarray) -> np.ndarray:
 
 def misfit(used: np.ndarray, fit: np.ndarray) -> float:
     """How far a crop is from another, where 1 is about as far as a detector bears without losing accuracy."""
-    return max(
-        float(np.hypot(*(fit[:2] - used[:2])) / fit[2]) / 0.08,
-        abs(np.log(fit[2] / used[2])) / 0.2,
-        abs(turn(used[3], fit[3])) / 0.35,
-    )
+    x, y, _, turn = offset(used, fit)
+    return max(np.hypot(x, y) / fit[2] / 0.08, abs(np.log(fit[2] / used[2])) / 0.2, abs(turn) / 0.35)
 
 
-def turn(start: float, stop: float) -> float:
-    return (stop - start + np.pi) % (2 * np.pi) - np.pi
+def offset(start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """What to add to one crop to get another, turning the short way round."""
+    change = stop - start
+    change[3] = (change[3] + np.pi) % (2 * np.pi) - np.pi
+    return change
 
 
 def overlap(sighting: Sighting, keypoints: np.ndarray) -> float:

@@ -1,22 +1,22 @@
-"""From a video to everyone's 2D keypoints: a pass forward that finds and follows, then one back from each find."""
+"""From a video to everyone's 2D keypoints: reads forward, finding and following, and steps back from each find."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial as bind
 
 import numpy as np
 
-from mocap_app.detect import pictures
 from mocap_app.detect.background import Background
 from mocap_app.detect.blazepose import FaceFinder
-from mocap_app.detect.following import Crowd
+from mocap_app.detect.following import Crowd, Entry, Follower
 from mocap_app.detect.identities import identify
-from mocap_app.detect.pictures import Picture
+from mocap_app.detect.pictures import Picture, Reel
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.search import Search
+from mocap_app.detect.search import Search, in_box
 from mocap_app.detect.shots import mark_cuts
-from mocap_app.detect.sightings import PLAUSIBLE, Request, is_duplicate, sight
 from mocap_app.detect.tracklets import Tracklet, as_track
 from mocap_app.errors import MocapError
 from mocap_app.observations import Clip, Observations
@@ -25,10 +25,9 @@ from mocap_app.settings import Settings
 from mocap_app.video import Video
 
 _FINDING = "Finding people"
-_TRACING = "Tracing people back"
 _FOLLOWING = "Following the person"
-_STALEST = 1 / 15
-"""Seconds by which a crop may lag its person. Frames this close go to the detector together."""
+_BATCH_SECONDS = 0.057
+"""Frames this close go to the detector together, two at 30 fps, with crops placed from the frame before them."""
 _PARTIAL_SECONDS = 1.0
 
 _Placed = Sequence[tuple[np.ndarray, np.ndarray]]
@@ -43,131 +42,102 @@ def observe(
     partial: Callable[[Observations], None] | None = None,
 ) -> Observations:
     """Everyone in the chosen stretch of a video, or the chosen person. There are no tracks if nobody is found."""
-    clip = video.clip
+    clip, reel = video.clip, Reel(video)
     frames = _chosen_frames(clip, settings)
     faces = FaceFinder(settings.device, progress)
-    tracklets: list[Tracklet] = []
-    cuts: list[int] = []
+    shots: dict[int, list[Tracklet]] = {}
     motion = np.tile(np.eye(3), (len(clip.times), 1, 1))
 
     def so_far() -> Observations:
-        people = identify([tracklet.rows for tracklet in tracklets], clip, cuts, frames)
+        cuts = tuple(shots)[1:]
+        people = identify([tracklet.rows for shot in shots.values() for tracklet in shot], clip, cuts, frames)
         wanted = {"all": None, "main": "1"}.get(settings.person, settings.person)
         tracks = {number: as_track(rows) for number, rows in enumerate(people, 1) if wanted in (None, str(number))}
-        return Observations(video.clip, tracks, tuple(cuts), motion.copy())
+        return Observations(video.clip, tracks, cuts, motion.copy())
 
     report_at = time.monotonic()
-    for batch, new_shot in _batches(mark_cuts(pictures.forward(video, frames))):
-        picture = batch[-1]
-        progress(_FINDING, frames.index(batch[0].index), len(frames))
-        if new_shot:
-            if picture.index != frames.start:
-                cuts.append(picture.index)
-            crowd, search = Crowd(detector), Search(detector, faces, clip.width, clip.height)
-            found = search.find(picture, [], None)
-            background = Background(picture, [sighting.keypoints for sighting in found])
-        else:
-            crowd.step(batch)
-            for each in batch:
-                motion[each.index] = background.step(each, crowd.present())
-            found = search.find(picture, crowd.present(), background.moving()) if search.due(picture.time) else []
-        for sighting in found:
-            if not crowd.claim(sighting, picture.time):
-                tracklets.append(Tracklet(sighting))
-                crowd.join(tracklets[-1], picture.time)
-        if partial and time.monotonic() >= report_at:
-            started = time.monotonic()
-            partial(so_far())
-            # Reports grow with the clip, so they grow rarer, or a long clip would be spent on them.
-            report_at = time.monotonic() + max(_PARTIAL_SECONDS, 10 * (time.monotonic() - started))
-
-    for start, stop in zip([frames.start, *cuts], [*cuts, frames.stop], strict=True):
-        _trace_back(video, detector, tracklets, range(start, stop, frames.step), progress)
+    with closing(reel.forward(frames)) as pictures:
+        for batch, new_shot in _batches(mark_cuts(pictures)):
+            picture = batch[-1]
+            report = bind(progress, _FINDING, frames.index(batch[0].index), len(frames))
+            report()
+            if new_shot:
+                start, tracklets = picture.index, shots.setdefault(picture.index, [])
+                crowd, search = Crowd(detector), Search(detector, faces, clip.width, clip.height)
+                found = search.everywhere(picture, closely=len(frames) == 1)
+                background = Background(picture, [sighting.keypoints for sighting in found])
+            else:
+                crowd.step(batch)
+                reel.expect(batch[0])
+                for each in batch:
+                    motion[each.index] = background.step(each, crowd.present())
+                found = search.newcomers(picture, crowd.present(), background)
+            admitted = [crowd.admit(sighting, picture.time) for sighting in found]
+            tracklets += [tracklet for tracklet in admitted if tracklet not in tracklets]
+            while crowd.entries:
+                placed = [(tracklet.rows["frame"], tracklet.rows["keypoints"]) for tracklet in tracklets]
+                entry = crowd.entries.pop(0)
+                earlier = range(max(start, entry.after + frames.step), entry.sighting.frame, frames.step)
+                _follow(reel.backward(earlier), detector, entry, clip, placed, report)
+            if partial and (now := time.monotonic()) >= report_at:
+                partial(so_far())
+                # Reports grow with the clip, so they grow rarer, or a long clip would be spent on them.
+                report_at = now + max(_PARTIAL_SECONDS, 10 * (time.monotonic() - now))
     progress(_FINDING, len(frames), len(frames))
     return so_far()
 
 
 def follow_box(
-    video: Video,
-    detector: Detector,
-    observations: Observations,
-    frame: int,
-    box: Sequence[float],
-    progress: Progress,
+    video: Video, detector: Detector, observations: Observations, frame: int, box: Sequence[float], progress: Progress
 ) -> Observations:
     """Add the person in a box (left, top, right, bottom) of that frame, followed both ways, under the next number."""
-    clip = observations.clip
+    clip, reel = observations.clip, Reel(video)
     placed = [(track.frames, track.keypoints) for track in observations.tracks.values()]
-    others = _keypoints_at(placed, frame)
-    picture = Picture(video.frame(frame), video)
-    left, top, right, bottom = box
-    side = max(abs(right - left), abs(bottom - top), 1)
-    # The box may hold the whole body, or only the part above the hips.
-    guesses = [((top + bottom) / 2, 1.4 * side), (max(top, bottom), 2.5 * side)]
-    requests = [
-        Request(picture, np.array([(left + right) / 2, y, size, 0]), hide)
-        for hide in ((), others)
-        for y, size in guesses
-    ]
-    candidates = [
-        found
-        for found in sight(detector, requests, tries=6, slack=0.3)
-        if found and found.strength >= PLAUSIBLE and not is_duplicate(found, others)
-    ]
-    if not candidates:
+    sighting = in_box(detector, Picture(video.frame(frame), clip), box, _keypoints_at(placed, frame))
+    if not sighting:
         raise MocapError(f"{clip.path}: found nobody new in that box; try a frame where more of them shows")
-    tracklet = Tracklet(max(candidates, key=lambda found: found.strength))
-
     start = max((cut for cut in observations.cuts if cut <= frame), default=0)
     stop = min((cut for cut in observations.cuts if cut > frame), default=len(clip.times))
-    stride, done = _stride(clip), 0
-    for stream in (
-        pictures.forward(video, range(frame + stride, stop, stride)),
-        pictures.backward(video, range(frame - stride, start - 1, -stride)[::-1]),
-    ):
-        crowd = Crowd(detector, bind(_keypoints_at, placed))
-        crowd.join(tracklet, picture.time)
-        for batch, _ in _batches((each, False) for each in stream):
-            progress(_FOLLOWING, done, stop - start)
-            crowd.step(batch)
-            done += len(batch) * stride
-            if not crowd.followers:
-                break
+    stride, entry = _stride(clip), Entry(Tracklet(sighting), sighting)
+
+    def report() -> None:
+        progress(_FOLLOWING, len(entry.tracklet) * stride, stop - start + stride)
+
+    with closing(reel.forward(range(frame + stride, stop, stride))) as later:
+        _follow(later, detector, entry, clip, placed, report)
+    _follow(reel.backward(range(frame - stride, start - 1, -stride)[::-1]), detector, entry, clip, placed, report)
     number = max(observations.tracks, default=0) + 1
-    return replace(observations, tracks=observations.tracks | {number: as_track(tracklet.rows)})
+    return replace(observations, tracks=observations.tracks | {number: as_track(entry.tracklet.rows)})
 
 
-def _trace_back(video: Video, detector: Detector, tracklets: list[Tracklet], shot: range, progress: Progress) -> None:
-    """Follow each person of a shot backward from where they were found, reading only the frames that this needs."""
-    within = [tracklet for tracklet in tracklets if tracklet.first.frame in shot]
-    waiting = [tracklet for tracklet in within if tracklet.first.frame > shot.start]
-    placed = [(rows["frame"], rows["keypoints"]) for rows in (tracklet.rows for tracklet in within)]
+def _follow(
+    pictures: Iterable[Picture],
+    detector: Detector,
+    entry: Entry,
+    clip: Clip,
+    placed: _Placed,
+    report: Callable[[], None],
+) -> None:
+    """Extend one tracklet through these pictures, until the person is lost for good."""
     crowd = Crowd(detector, bind(_keypoints_at, placed))
-    times = video.clip.times
-    while waiting:
-        stream = pictures.backward(video, shot[: shot.index(waiting[-1].first.frame)])
-        for batch, _ in _batches((picture, False) for picture in stream):
-            progress(_TRACING, len(times) - batch[0].index, len(times))
-            while waiting and waiting[-1].first.frame > batch[0].index:
-                crowd.join(waiting[-1], times[waiting[-1].first.frame])
-                waiting.pop()
-            crowd.step(batch)
-            if not crowd.followers:
-                break
-        else:
-            break
+    crowd.followers.append(Follower(entry, clip.times[entry.sighting.frame]))
+    for batch, _ in _batches((picture, False) for picture in pictures):
+        report()
+        crowd.step(batch)
+        if not crowd.followers:
+            return
 
 
 def _keypoints_at(placed: _Placed, frame: int) -> list[np.ndarray]:
-    rows = ((frames, keypoints, np.searchsorted(frames, frame)) for frames, keypoints in placed)
+    rows = ((frames, keypoints, bisect_left(frames, frame)) for frames, keypoints in placed)
     return [keypoints[row] for frames, keypoints, row in rows if row < len(frames) and frames[row] == frame]
 
 
-def _batches(marked: Iterator[tuple[Picture, bool]]) -> Iterator[tuple[list[Picture], bool]]:
+def _batches(marked: Iterable[tuple[Picture, bool]]) -> Iterator[tuple[list[Picture], bool]]:
     """Runs of neighbouring pictures, and whether each starts a shot. A shot's first picture is a run by itself."""
     batch: list[Picture] = []
     for picture, new_shot in marked:
-        if batch and (new_shot or abs(picture.time - batch[0].time) > 0.85 * _STALEST):
+        if batch and (new_shot or abs(picture.time - batch[0].time) > _BATCH_SECONDS):
             yield batch, False
             batch = []
         if new_shot:

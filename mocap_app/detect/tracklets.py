@@ -27,10 +27,11 @@ _ROW = np.dtype(
 
 class Tracklet:
     def __init__(self, first: Sighting) -> None:
-        self.first = first
-        """Where following began, in both directions."""
         self._rows = np.empty(0, _ROW)
         self._new = [first]
+
+    def __len__(self) -> int:
+        return len(self._rows) + len(self._new)
 
     def add(self, sighting: Sighting) -> None:
         self._new.append(sighting)
