@@ -46,6 +46,12 @@ def broken() -> list[str]:
     return _catalogue().broken
 
 
+def detector(name: str, device: str, progress: Progress) -> Any:
+    if name not in detectors():
+        raise MocapError(f"detector must be {' or '.join(detectors())}, not {name!r}")
+    return detectors()[name](device, progress)
+
+
 def lifter(model: str, device: str) -> Any:
     """The Lifter that `Settings.model` names: one of `lifters`, or a weights file."""
     if model in lifters():

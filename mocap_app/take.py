@@ -5,6 +5,9 @@ The world is in metres, right-handed, with Y up and the floor at Y = 0. The came
 
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -80,3 +83,9 @@ class Take:
     @property
     def clip(self) -> Clip:
         return self.observations.clip
+
+    def export(self, path: str | PathLike[str], **options: Any) -> list[Path]:
+        """Write the format that the suffix stands for, with fields of `ExportOptions`. Gives every file written."""
+        from mocap_app import outputs
+
+        return outputs.write(self, [Path(path)], outputs.options_from(**options))

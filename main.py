@@ -1,0 +1,8 @@
+"""Opens the window, as `mocap` does."""
+
+import sys
+
+from mocap_app.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

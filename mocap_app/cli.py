@@ -1,0 +1,142 @@
+"""The `mocap` command. It imports only the standard library until it knows what to do, so that help is instant."""
+
+import argparse
+import os
+import re
+import shutil
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from mocap_app.errors import MocapError
+from mocap_app.formats import EXPORTERS
+from mocap_app.formats.options import SPACES
+from mocap_app.formats.presets import PRESETS
+from mocap_app.system_libraries import check_window
+from mocap_app.terminal import Interruption, say
+from mocap_app.validation import DEVICES
+
+_COMMANDS = ("run", "sample", "plugins", "train", "evaluate")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        if not words or (len(words) == 1 and words[0] not in _COMMANDS and not words[0].startswith("-")):
+            return _open_window(Path(words[0]) if words else None)
+        arguments = _parser().parse_args(words)
+        with Interruption():
+            return arguments.run(arguments) or 0
+    except MocapError as error:
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        say("stopped")
+        return 128 + signal.SIGINT
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mocap",
+        usage="mocap [CLIP | PROJECT]\n       mocap COMMAND ...",
+        description="3D motion capture from one ordinary video. Without a command, the window opens.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="mocap", required=True)
+    _add_run(commands)
+    sample = commands.add_parser("sample", help="write the bundled clip")
+    sample.add_argument("out", type=Path, metavar="OUT.mp4")
+    sample.set_defaults(run=_sample)
+    commands.add_parser("plugins", help="list the detectors, models and formats").set_defaults(run=_plugins)
+    return parser
+
+
+def _add_run(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    # An option that is not given stays out of the namespace, so that a project keeps its own setting.
+    run = commands.add_parser(
+        "run",
+        help="capture without the window",
+        usage="mocap run CLIP -o OUT [-o OUT ...] [options]\n"
+        "       mocap run CLIP... --out-dir DIR --format NAME [options]",
+        argument_default=argparse.SUPPRESS,
+    )
+    run.set_defaults(run=_run, out=[], out_dir=None, format=[], video=None, size=None)
+    kinds = "a video, a folder of numbered images, a photo, a .mocap project or a file of 2D keypoints"
+    run.add_argument("clips", nargs="+", type=Path, metavar="CLIP", help=kinds)
+
+    add = run.add_argument_group("outputs").add_argument
+    suffixes = " ".join(exporter.suffix for exporter in EXPORTERS.values())
+    add("-o", "--out", action="append", type=Path, help=f"the suffix picks the format: {suffixes} .mocap")
+    add("--out-dir", type=Path, metavar="DIR", help="write DIR/<clip's name>.<suffix> for each clip")
+    add("--format", action="append", metavar="NAME", help=f"with --out-dir: {', '.join(EXPORTERS)} or mocap")
+
+    add = run.add_argument_group("whom and when").add_argument
+    add("--person", metavar="all|main|N", help="whom to capture (default: all)")
+    add("--start", type=float, metavar="S", help="seconds into the clip at which to start")
+    add("--end", type=float, metavar="S", help="seconds into the clip at which to stop")
+
+    add = run.add_argument_group("about the footage").add_argument
+    add("--height", type=float, metavar="METRES", help="the main person's height, which sets the scale")
+    add("--focal", type=float, metavar="MM", help="the lens, as 35 mm equivalent")
+    add("--mirrored", action=argparse.BooleanOptionalAction, help="the picture is mirrored, as in a selfie")
+    add("--capture-fps", type=float, metavar="N", help="the true rate of slow motion, images or bare keypoints")
+    add("--video", type=Path, metavar="FILE", help="the footage of a keypoint file, or of a project that lost it")
+    add("--size", type=_size, metavar="WxH", help="the picture's size, for keypoints without --video")
+
+    add = run.add_argument_group("motion").add_argument
+    add("--model", metavar="NAME|FILE", help="the 3D model, or a weights file (default: the most accurate)")
+    add("--detector", metavar="NAME", help="the 2D detector (default: blazepose); see `mocap plugins`")
+    add("--smoothing", type=float, metavar="X", help="0 is none, 1 the default, 2 twice as much")
+    add("--floor", type=float, metavar="METRES", help="raise the floor that was found")
+    add("--device", choices=DEVICES, help="where the networks run (default: auto)")
+
+    add = run.add_argument_group("export options").add_argument
+    add("--space", choices=SPACES, help="the axes of CSV positions (default: world)")
+    add("--preset", choices=list(PRESETS), help="the bone names and unit of BVH, glTF and FBX")
+    add("--fps", type=float, metavar="N", help="resample to this frame rate")
+    add("--in-place", action="store_true", help="keep the hips above the origin")
+    add("--character", type=Path, metavar="FILE.glb", help="put the motion on your own humanoid")
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"([1-9]\d{0,4})[xX]([1-9]\d{0,4})", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1920x1080")
+    return int(sides[1]), int(sides[2])
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from mocap_app import batch
+
+    return batch.run(**{name: value for name, value in vars(arguments).items() if name != "run"})
+
+
+def _sample(arguments: argparse.Namespace) -> None:
+    from mocap_app.files import RESOURCES, atomic
+
+    try:
+        with atomic(arguments.out) as draft:
+            shutil.copyfile(RESOURCES / "sample.mp4", draft)
+    except OSError as error:
+        raise MocapError(f"{arguments.out}: cannot be written: {error.strerror}") from error
+    print(arguments.out)
+
+
+def _plugins(arguments: argparse.Namespace) -> None:
+    from mocap_app import outputs, registry
+
+    print("Detectors:", ", ".join(registry.detectors()))
+    print("Models:", ", ".join(registry.lifters()))
+    print("Formats:")
+    for name, exporter in outputs.formats().items():
+        print(f"  {name:<8} {exporter.suffix:<12} {exporter.title}")
+    for line in registry.broken():
+        say(line)
+
+
+def _open_window(path: Path | None) -> int:
+    if path and not os.path.lexists(path):
+        raise MocapError(f"{path}: no such file, and not one of the commands {', '.join(_COMMANDS)}")
+    check_window()
+    from mocap_app.gui import app
+
+    return app.main(path)

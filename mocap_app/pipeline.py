@@ -1,0 +1,167 @@
+"""The stages in order. The window, the command line and the Python API all come through here.
+
+Stages are imported when they are first needed, so that a bad input or output is refused at once.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mocap_app import outputs, registry
+from mocap_app.edits import Edit, Hide, Trim
+from mocap_app.errors import MocapError
+from mocap_app.formats import keypoint_files, project
+from mocap_app.formats.options import ExportOptions
+from mocap_app.observations import Clip, Observations
+from mocap_app.progress import Progress, silent
+from mocap_app.settings import Settings
+from mocap_app.take import Take
+from mocap_app.validation import check_settings
+from mocap_app.video import Video
+
+
+def settings_for(source: Path, **choices: Any) -> Settings:
+    """The user's choices, over a project's own settings or else the defaults."""
+    names = [field.name for field in fields(Settings)]
+    if unknown := choices.keys() - names:
+        raise MocapError(f"there is no setting called {min(unknown)}; there are {', '.join(names)}")
+    choices |= {name: str(choices[name]) for name in choices.keys() & {"person", "model"}}
+    if not _is_project(source):
+        return Settings(**choices)
+    # The device that made a project may not be on this machine.
+    return replace(project.load(source).settings, **{"device": Settings.device} | choices)
+
+
+def capture(
+    source: Path,
+    settings: Settings,
+    progress: Progress = silent,
+    partial: Callable[[Take], None] | None = None,
+    *,
+    video: Path | None = None,
+    size: tuple[int, int] | None = None,
+) -> Take:
+    """The motion in a video, a folder of images, a photo, a project or a file of keypoints.
+
+    `partial` is given the motion so far while a video is read. `video` is the footage of a keypoint file, or of a
+    project that has lost it; `size` is the picture's width and height, for keypoints without footage.
+    """
+    check_settings(settings)
+    if _is_project(source):
+        take = project.load(source)
+        return _from_project(project.relink(take, video) if video else take, settings, progress)
+    if keypoint_files.is_keypoint_file(source):
+        return _reconstruct(_read_keypoints(source, settings, progress, video, size), settings, (), progress)
+    if video or size:
+        raise MocapError(f"{source}: is footage itself; a video or a size goes only with keypoints or a project")
+    return _reconstruct(_detect(source, settings, progress, partial), settings, (), progress)
+
+
+def revise(take: Take, settings: Settings, edits: Iterable[Edit], progress: Progress = silent) -> Take:
+    """The same detections with other settings and edits."""
+    check_settings(settings)
+    return _reconstruct(take.observations, settings, tuple(edits), progress)
+
+
+def add_person(take: Take, frame: int, box: Sequence[float], progress: Progress = silent) -> Take:
+    """Follow someone who was missed, from a box (left, top, right, bottom) round them in one frame."""
+    from mocap_app.detect.tracking import follow_box
+
+    with Video(take.clip.path, progress) as video:
+        detector = registry.detector(take.settings.detector, take.settings.device, progress)
+        found = follow_box(video, detector, take.observations, frame, box, progress)
+    # The newcomer must not inherit a number that an edit has given out.
+    tracks, newcomer = dict(found.tracks), max(found.tracks)
+    given = [getattr(edit, name, 0) for edit in take.edits for name in ("person", "other")]
+    tracks[max([newcomer - 1, *given]) + 1] = tracks.pop(newcomer)
+    return _reconstruct(replace(found, tracks=tracks), take.settings, take.edits, progress)
+
+
+def export(take: Take, path: Path, options: ExportOptions, progress: Progress = silent) -> list[Path]:
+    """Write the format that the name's suffix stands for. Gives every file written."""
+    return outputs.write(take, [path], options, progress)
+
+
+def _is_project(source: Path) -> bool:
+    return source.suffix.lower() == project.SUFFIX
+
+
+def _reconstruct(observations: Observations, settings: Settings, edits: tuple[Edit, ...], progress: Progress) -> Take:
+    from mocap_app.reconstruct import reconstruct
+
+    return reconstruct(observations, settings, edits, progress)
+
+
+def _detect(
+    source: Path, settings: Settings, progress: Progress, partial: Callable[[Take], None] | None = None
+) -> Observations:
+    def report(so_far: Observations) -> None:
+        if partial and so_far.tracks:
+            partial(_reconstruct(so_far, settings, (), silent))
+
+    with Video(source, progress) as video:
+        from mocap_app.detect.tracking import observe
+
+        # Weights that cannot be used should stop the job before the long part.
+        registry.lifter(settings.model, settings.device)
+        detector = registry.detector(settings.detector, settings.device, progress)
+        observations = observe(video, detector, settings, progress, report if partial else None)
+        # Decoding may have come upon damage.
+        observations = replace(observations, clip=video.clip)
+    if not observations.tracks:
+        raise _nobody(source, settings)
+    return observations
+
+
+def _read_keypoints(
+    source: Path, settings: Settings, progress: Progress, video: Path | None, size: tuple[int, int] | None
+) -> Observations:
+    clip = None
+    if video:
+        with Video(video, progress) as footage:
+            clip = footage.clip
+    observations = keypoint_files.read(source, clip, settings.capture_fps, size)
+    span = _span(observations.clip, settings)
+    tracks = {
+        number: track[(span.start <= track.frames) & (track.frames < span.stop)]
+        for number, track in observations.tracks.items()
+        if settings.person in ("all", "main" if number == 1 else None, str(number))
+    }
+    if tracks := {number: track for number, track in tracks.items() if len(track.frames)}:
+        return replace(observations, tracks=tracks)
+    raise _nobody(source, settings)
+
+
+def _from_project(take: Take, settings: Settings, progress: Progress) -> Take:
+    """Detects again only for another detector. Another person or stretch becomes an edit, so nothing is lost."""
+    saved, edits = take.settings, take.edits
+    if replace(settings, device=saved.device) == saved:
+        return take
+    if settings.detector != saved.detector:
+        return _reconstruct(_detect(take.clip.path, settings, progress), settings, edits, progress)
+    if (settings.start, settings.end) != (saved.start, saved.end):
+        edits += (_span(take.clip, settings),)
+    if settings.person != saved.person:
+        numbers = [person.number for person in take.people]
+        wanted = {"all": numbers, "main": numbers[:1]}.get(settings.person) or [
+            number for number in numbers if str(number) == settings.person
+        ]
+        edits += tuple(Hide(number, number not in wanted) for number in numbers)
+    take = _reconstruct(take.observations, settings, edits, progress)
+    if all(person.hidden for person in take.people):
+        raise _nobody(take.clip.path, settings)
+    return take
+
+
+def _span(clip: Clip, settings: Settings) -> Trim:
+    seconds = np.array([settings.start or 0, np.inf if settings.end is None else settings.end])
+    return Trim(*np.searchsorted(clip.times, seconds - 1e-6).tolist())
+
+
+def _nobody(source: Path, settings: Settings) -> MocapError:
+    whom = f"no person {settings.person}" if settings.person.isdecimal() else "nobody"
+    where = "between that start and end" if settings.start or settings.end else "in it"
+    return MocapError(f"{source}: {whom} was found {where}")
