@@ -61,6 +61,17 @@ class Character:
             line.append(node)
         return line
 
+    def knuckle(self, wrist: str, finger: str) -> np.ndarray | None:
+        """From the wrist to the first bone of the finger whose name fits this pattern, if the hand has one."""
+        nodes = self.glb.document["nodes"]
+        below = list(nodes[self.nodes[wrist]].get("children", []))
+        for node in below:
+            name = nodes[node].get("name", "").lower()
+            if re.search(finger, name) and "metacarpal" not in name:
+                return self.rest[node][:3, 3] - self.place(wrist)
+            below += nodes[node].get("children", [])
+        return None
+
     def _check(self) -> None:
         names = {joint: self.glb.document["nodes"][node]["name"] for joint, node in self.nodes.items()}
         for limb in LIMBS:

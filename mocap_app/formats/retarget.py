@@ -74,8 +74,12 @@ def _t_pose(character: Character) -> dict[str, np.ndarray]:
         turns[shoulder] = straighten(shoulder, elbow, facing, sign * X)
         forearm = turns[shoulder] @ _bone(character, elbow, wrist)
         if angle_between(forearm, sign * X) > CLEAR_BEND and forearm[2] > 0:
-            turns[shoulder] = about(X, np.arctan2(forearm[1], forearm[2])) @ turns[shoulder]
+            turns[shoulder] = _roll_forward(forearm) @ turns[shoulder]
         turns[elbow] = turns[wrist] = straighten(elbow, wrist, turns[shoulder], sign * X)
+        index, little = character.knuckle(wrist, "index"), character.knuckle(wrist, "pinky|little")
+        if index is not None and little is not None:
+            level = between(turns[wrist] @ (index + little), sign * X) @ turns[wrist]
+            turns[wrist] = _roll_forward(level @ (index - little)) @ level
 
         hip, knee, ankle = _leg(side)
         toe = f"{side}_toe"
@@ -85,6 +89,11 @@ def _t_pose(character: Character) -> dict[str, np.ndarray]:
         turns[hip] = straighten(hip, knee, facing, -Y)
         turns[knee] = straighten(knee, ankle, turns[hip], -Y)
     return turns
+
+
+def _roll_forward(direction: np.ndarray) -> np.ndarray:
+    """The turn about an outstretched arm that makes a direction level and forward."""
+    return about(X, np.arctan2(direction[1], direction[2]))
 
 
 def _heel_lift(foot: np.ndarray, shortfall: np.ndarray) -> np.ndarray:

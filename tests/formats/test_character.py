@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mocap_app.errors import MocapError
+from mocap_app.formats.character import Character
 from mocap_app.formats.glb import Glb
 from mocap_app.formats.presets import PRESETS
-from mocap_app.rotations import X, about, angle_between
+from mocap_app.rotations import X, Z, about, angle_between
 from mocap_app.skeleton import CONTACTS, JOINT, JOINTS, REST
 from tests.formats.characters import STOCKY, make_character
 from tests.formats.helpers import in_joint_order, read_glb, write
@@ -67,6 +68,21 @@ def test_a_longer_spine_with_numbered_names_and_no_toes_bends(tmp_path):
     person = make_person([0], REST[:1], rotations)
     found = perform(tmp_path, make_take([person], steady_times(1)), character)
     assert found["Rig|HAND_L_017"][0] == pytest.approx(person.positions[0, JOINT["left_wrist"]], abs=1e-4)
+
+
+def test_a_hand_that_rests_drooping_and_rolled_is_levelled_by_its_knuckles(tmp_path):
+    character, wrist = make_character(), JOINT["left_wrist"]
+    character.write(tmp_path / "plain.glb")
+    to_bone = np.linalg.inv(Character.read(tmp_path / "plain.glb").rest[wrist][:3, :3])
+    knuckles = {"LeftHandIndex1": [0.09, 0, 0.03], "LeftHandPinky1": [0.09, 0, -0.03]}
+    character.document["nodes"][wrist]["children"] = [
+        character.add("nodes", name=name, translation=(to_bone @ about(Z, -0.4) @ about(X, 0.5) @ place).tolist())
+        for name, place in knuckles.items()
+    ]
+    t_pose = make_person([0], REST[:1], np.tile(np.eye(3), (1, len(JOINTS), 1, 1)))
+    found = perform(tmp_path, make_take([t_pose], steady_times(1)), character)
+    for name, place in knuckles.items():
+        assert found[name][0] == pytest.approx(REST[wrist] + place, abs=1e-4)
 
 
 def test_the_rest_of_the_file_is_kept_and_old_animations_go(tmp_path):

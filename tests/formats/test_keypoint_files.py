@@ -171,6 +171,7 @@ def test_parts_may_be_named_in_any_usual_way(tmp_path):
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace(",", ";").replace(".", ","),
         lambda text: text.replace(",", "\t"),
+        lambda text: "\n".join(",".join(line.split(",")[::-1]) for line in text.splitlines()),
         lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
         lambda text: "sep=,\nSquats, day 2\n\n" + text.replace("\n", ",,\n,,,\n"),
         lambda text: re.sub(r"(\w+),\1,\1", r"\1,,", text),

@@ -13,7 +13,8 @@ import numpy as np
 from mocap_app.formats.keypoint_files.sighting import Sighting, recognise, to_points
 
 COORDS = ("x", "y", "likelihood")
-_COORDS_ROW = re.compile(r'^\W*coords[" ]*?([,;\t|])', re.MULTILINE | re.IGNORECASE)
+_DELIMITER = re.compile(r'([,;\t|])[" ]*(?:x|y|likelihood)[" ]*\1', re.IGNORECASE)
+_NO_HEADER = "not a DeepLabCut CSV: it lacks the header rows `bodyparts` and `coords` (x, y, likelihood)"
 _BLANKS = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -22,20 +23,21 @@ def read(path: Path) -> list[Sighting]:
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise ValueError('not UTF-8 text; save it as "CSV UTF-8"')
-    if not (match := _COORDS_ROW.search(text)):
-        raise ValueError("not a DeepLabCut CSV: no row starts with `coords`")
+    if not (match := _DELIMITER.search(text)):
+        raise ValueError(_NO_HEADER)
     rows = _rows(text, match[1])
-    people, width = _header(rows)
+    header, labels = _header(rows)
+    people, width = _people(header), max(column for column, cell in enumerate(header["coords"], 1) if cell)
     used = sorted(column for _, columns in people.values() for column in columns.ravel())
 
-    sightings, lines = [], {}
+    sightings, frames = [], set()
     for line, cells in rows:
         if len(cells) < width or any(cells[width:]):
             raise ValueError(f"line {line} has {len(cells)} cells, but the header has {width}")
-        frame = _number(cells[0], line)
-        if not frame.is_integer() or frame in lines:
-            raise ValueError(f"line {line} starts with {cells[0]!r}, which is not the number of a new frame")
-        lines[frame] = line
+        frame = _number(cells[labels], line)
+        if not frame.is_integer() or frame in frames:
+            raise ValueError(f"line {line} has {cells[labels]!r} where the number of a new frame should be")
+        frames.add(frame)
         values = np.zeros(width)
         values[used] = [_number(cells[column], line) for column in used]
         for name, (parts, columns) in people.items():
@@ -57,17 +59,22 @@ def _rows(text: str, delimiter: str) -> Rows:
         raise ValueError(f"line {reader.line_num}: {error}") from error
 
 
-def _header(rows: Rows) -> tuple[dict[str, tuple[list[str], np.ndarray]], int]:
-    """Read up to the first row of numbers. Gives each individual's parts with their columns (P, 3), and the width."""
-    header = {}
+def _header(rows: Rows) -> tuple[dict[str, list[str]], int]:
+    """Read up to the first row of numbers. Gives the rows by their labels, and the column of those and the frames."""
+    above = []
     for _, cells in rows:
-        header[cells[0].lower()] = cells
-        if "coords" in header:
+        above.append(cells)
+        if "coords" in (words := [cell.lower() for cell in cells]):
+            labels = words.index("coords")
+            header = {row[labels].lower(): row for row in above if len(row) > labels}
+            if "bodyparts" in header:
+                return header, labels
             break
-    if not {"bodyparts", "coords"} <= header.keys():
-        raise ValueError(
-            "not a DeepLabCut CSV: it needs a row that starts with `bodyparts`, and then one with `coords`"
-        )
+    raise ValueError(_NO_HEADER)
+
+
+def _people(header: dict[str, list[str]]) -> dict[str, tuple[list[str], np.ndarray]]:
+    """Each individual's parts, with their columns (P, 3)."""
     found: dict[str, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
     name = part = ""
     columns = zip_longest(header.get("individuals", []), header["bodyparts"], header["coords"], fillvalue="")
@@ -75,7 +82,7 @@ def _header(rows: Rows) -> tuple[dict[str, tuple[list[str], np.ndarray]], int]:
         if coord.lower() in COORDS:
             name, part = new_name or name, new_part or part  # Merged cells are saved once.
             if found[name][part].setdefault(coord.lower(), column) != column:
-                raise ValueError(f"{part!r} has two columns for {coord}")
+                raise ValueError(f"{part!r} has two columns for {coord}, and no `individuals` row tells them apart")
     if len(found) > 1:
         found.pop("single", None)  # DeepLabCut's name for landmarks that belong to nobody.
 
@@ -86,7 +93,7 @@ def _header(rows: Rows) -> tuple[dict[str, tuple[list[str], np.ndarray]], int]:
             if missing := [coord for coord in COORDS if coord not in coords]:
                 raise ValueError(f"{part!r} has no column for {missing[0]}")
         people[name] = list(parts), np.array([[coords[coord] for coord in COORDS] for coords in parts.values()])
-    return people, max(column for column, cell in enumerate(header["coords"], 1) if cell)
+    return people
 
 
 def _number(cell: str, line: int) -> float:
