@@ -32,7 +32,7 @@ def joint_angles(person: Person) -> dict[str, np.ndarray]:
 
 def _trunk(local: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     spine = local["spine"] @ local["chest"] @ local["upper_chest"]
-    angles = {}
+    angles: dict[str, np.ndarray] = {}
     for part, turns in (("spine", spine), ("neck", local["neck"] @ local["head"])):
         flexion, bend, rotation = to_euler(turns, "XZY").T
         angles |= {f"{part}_flexion": flexion, f"{part}_right_bend": bend, f"{part}_left_rotation": rotation}

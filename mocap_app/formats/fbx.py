@@ -39,8 +39,8 @@ def check(options: ExportOptions) -> None:
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent.absolute()) as folder:
         jobs, results = [], {}
-        for file_path, motion in each_motion(take, path, options, progress):
-            source, target = (Path(folder, f"{len(jobs)}{suffix}") for suffix in (".glb", ".fbx"))
+        for index, (file_path, motion) in enumerate(each_motion(take, path, options, progress)):
+            source, target = (Path(folder, f"{index}{suffix}") for suffix in (".glb", ".fbx"))
             # Some versions import at a whole rate only. The script sets the true one afterwards.
             whole_fps = round(motion.fps)
             gltf.animated(replace(motion, fps=whole_fps), options).write(source)

@@ -34,7 +34,8 @@ class Glb:
             header = file.read(_HEADER.size)
             if len(header) < _HEADER.size or _HEADER.unpack(header)[:2] != (b"glTF", 2):
                 raise ValueError("it is not binary glTF 2.0")
-            rest, chunks = memoryview(file.read()), {}
+            rest = memoryview(file.read())
+        chunks: dict[bytes, memoryview] = {}
         while len(rest) >= _CHUNK.size and len(chunks) < 2:
             size, kind = _CHUNK.unpack_from(rest)
             chunks[kind], rest = rest[_CHUNK.size :][:size], rest[_CHUNK.size + size :]

@@ -13,6 +13,7 @@ from mocap_app.rotations import Y, from_quaternions, slerp, to_quaternions
 from mocap_app.skeleton import forward_kinematics
 from mocap_app.take import Person, Take
 
+MAX_ROWS = 2_000_000
 JITTER = 0.3
 """Timestamps within this share of a frame of a steady beat are a constant rate, rounded by the container."""
 
@@ -49,9 +50,12 @@ def each_motion(take: Take, path: Path, options: ExportOptions, progress: Progre
     people = shown_people(take, path)
     times, own_fps = steady_times(take)
     start = min(times[person.frames[0]] for person in people)
+    fps = options.fps or own_fps
+    if (max(times[person.frames[-1]] for person in people) - start) * fps > MAX_ROWS:
+        raise MocapError(f"{path.name}: it would have over {MAX_ROWS:,} frames; lower the rate or trim the take")
     for done, person in enumerate(people):
         progress("Exporting", done, len(people))
-        motion = _resample(person, times, start, options.fps or own_fps)
+        motion = _resample(person, times, start, fps)
         if options.in_place:
             motion = replace(motion, root=motion.root * Y)
         yield path.with_stem(f"{path.stem}.p{person.number}") if done else path, motion

@@ -23,6 +23,8 @@ VERSION = 1
 INDEX = "project.json"
 SAMPLE_BYTES = 1 << 20
 """How much of each end of a video goes into its fingerprint."""
+MAX_DEPTH = 8
+"""How many of the folders above a video are taken to have moved with it."""
 _DAMAGE = (zipfile.BadZipFile, ValueError, TypeError, LookupError, EOFError, ArithmeticError, RuntimeError, MemoryError)
 
 
@@ -36,17 +38,16 @@ class SavedClip(Clip):
 
 @dataclass(frozen=True)
 class _Link:
-    """Where the video and the project were at the time of saving, and which video it is."""
+    """Where the video was at the time of saving, and which video it is."""
 
     video: Path
-    project: Path
     fingerprint: str
 
 
 def save(take: Take, path: Path) -> None:
     clip = take.clip
     video, fingerprint = (clip.last_seen, clip.fingerprint) if isinstance(clip, SavedClip) else (clip.path, "")
-    link = _Link(video.absolute(), path.absolute(), fingerprint or _fingerprint(video))
+    link = _Link(video.absolute(), fingerprint or _fingerprint(video))
     try:
         with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             index = {"version": VERSION, "video": encode(link, _Link, archive), "take": encode(take, Take, archive)}
@@ -73,7 +74,7 @@ def load(path: Path) -> Take:
 
     found = _find(link, path.absolute().parent)
     # Another video may have taken the old name, and must not be shown under this motion.
-    missing = Path(f"{link.video} (changed)") if _fingerprint(link.video) else link.video
+    missing = link.video.with_stem(f"{link.video.stem} (changed)") if _fingerprint(link.video) else link.video
     known = vars(take.clip) | {"path": found or missing}
     return _with_clip(take, SavedClip(**known, fingerprint=link.fingerprint, last_seen=found or link.video))
 
@@ -97,13 +98,10 @@ def _with_clip(take: Take, clip: Clip) -> Take:
 
 def _find(link: _Link, folder: Path) -> Path | None:
     """Look where the video would be had it moved with the project, where it was, and then beside the project."""
-    places = [link.video, folder / link.video.name]
-    for old, new in zip(link.project.parents, (folder, *folder.parents), strict=False):
-        if link.video.is_relative_to(old):
-            places.insert(0, new / link.video.relative_to(old))
-            break
     if not link.fingerprint:  # The video was already gone when the project was first saved.
-        return next(filter(_fingerprint, places), None)
+        return link.video if _fingerprint(link.video) else None
+    tails = [Path(*link.video.parts[-count:]) for count in range(1, min(len(link.video.parts), MAX_DEPTH))]
+    places = [*(base / tail for base in (folder, *folder.parents) for tail in tails), link.video]
     renamed = (other for other in folder.glob("*") if link.fingerprint.startswith(f"{_size(other)}-"))
     return next((place for place in chain(places, renamed) if _fingerprint(place) == link.fingerprint), None)
 

@@ -4,7 +4,6 @@ A new field with a default needs no change here, and older projects open with th
 """
 
 import dataclasses
-from functools import cache
 from io import BytesIO
 from pathlib import Path
 from types import NoneType, UnionType
@@ -23,7 +22,7 @@ def encode(value: Any, kind: Any, archive: ZipFile) -> Any:
             return encode(value, get_args(kind)[0], archive)
         return {"type": type(value).__name__, **encode(value, type(value), archive)}
     if dataclasses.is_dataclass(kind):
-        return {name: encode(getattr(value, name), inner, archive) for name, inner in _fields(kind).items()}
+        return {name: encode(getattr(value, name), inner, archive) for name, inner in get_type_hints(kind).items()}
     if get_origin(kind) is tuple:
         return [encode(item, get_args(kind)[0], archive) for item in value]
     if get_origin(kind) is dict:
@@ -47,7 +46,11 @@ def decode(value: Any, kind: Any, archive: ZipFile) -> Any:
     if dataclasses.is_dataclass(kind) and isinstance(kind, type):
         given = _expect(value, dict)
         return kind(
-            **{name: decode(given[name], inner, archive) for name, inner in _fields(kind).items() if name in given}
+            **{
+                name: decode(given[name], inner, archive)
+                for name, inner in get_type_hints(kind).items()
+                if name in given
+            }
         )
     if get_origin(kind) is tuple:
         return tuple(decode(item, get_args(kind)[0], archive) for item in _expect(value, list))
@@ -58,11 +61,6 @@ def decode(value: Any, kind: Any, archive: ZipFile) -> Any:
         # Read whole, since only then does the archive test its checksum.
         return np.lib.format.read_array(BytesIO(archive.read(value)), allow_pickle=False)
     return Path(_expect(value, str)) if kind is Path else _expect(value, kind)
-
-
-@cache
-def _fields(kind: Any) -> dict[str, Any]:
-    return get_type_hints(kind)
 
 
 def _choices(union: UnionType) -> dict[str, Any]:

@@ -108,6 +108,7 @@ def test_what_is_bound_to_fail_is_found_before_the_capture(tmp_path, monkeypatch
             check({tmp_path / name: EXPORTERS[name[-3:]]}, options, tmp_path / "clip.mp4")
 
 
-def test_a_take_too_long_for_c3d_is_refused(tmp_path):
+@pytest.mark.parametrize(("name", "seconds"), [("a.c3d", 66), ("a.bvh", 2001)])
+def test_too_many_frames_are_refused(tmp_path, name, seconds):
     with pytest.raises(MocapError, match="lower the rate"):
-        write(walking_take(70, fps=1), tmp_path / "a.c3d", fps=1000)
+        write(walking_take(2, fps=1 / seconds), tmp_path / name, fps=1000)

@@ -11,9 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mocap_app import pipeline
 from mocap_app.edits import Drag, Edit, Rename, Trim
 from mocap_app.errors import MocapError
 from mocap_app.formats import project
+from mocap_app.formats.options import ExportOptions
 from mocap_app.settings import Settings
 from tests.formats.helpers import write
 from tests.takes import make_take, random_person, steady_times, walking_take
@@ -89,7 +91,10 @@ def test_a_version_1_file_opens_and_exports(tmp_path):
     assert write(take, tmp_path / "a.bvh")
 
 
-def test_a_copied_folder_uses_its_own_video(saved, tmp_path):
+@pytest.mark.parametrize("exported", [False, True])
+def test_a_copied_folder_uses_its_own_video(saved, tmp_path, exported):
+    if exported:
+        pipeline.export(project.load(saved[0]), saved[0], ExportOptions())
     shutil.copytree(tmp_path / "shoot", tmp_path / "copy")
     assert project.load(tmp_path / "copy/work/a.mocap").clip.path == tmp_path / "copy/footage/clip.mp4"
 

@@ -62,7 +62,8 @@ def _sure_points(sightings: list[Sighting]) -> np.ndarray:
 
 
 def _inside(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return ((points >= 0) & (points <= size)).all(-1)
+    x, y = points[..., 0], points[..., 1]
+    return (x >= 0) & (x <= size[0]) & (y >= 0) & (y <= size[1])
 
 
 def _in_pixels(sightings: list[Sighting], size: tuple[int, int] | None) -> list[Sighting]:

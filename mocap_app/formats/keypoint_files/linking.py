@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import groupby
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # Its parts load on first use, and every capture imports this module.
 
 from mocap_app.formats.keypoint_files.sighting import Sighting
 
@@ -45,9 +45,8 @@ def _follow(sightings: list[Sighting], times: np.ndarray) -> list[list[Sighting]
         recent = [person for person in recent if times[frame] - times[person[-1].frame] <= PATIENCE]
         points = np.array([sighting.points for sighting in here])
         costs = np.array([_costs(person, points, times, frame) for person in recent]).reshape(len(recent), len(here))
-        owners = {
-            new: recent[old] for old, new in zip(*linear_sum_assignment(costs), strict=True) if costs[old, new] < 1
-        }
+        matches = scipy.optimize.linear_sum_assignment(costs)
+        owners = {new: recent[old] for old, new in zip(*matches, strict=True) if costs[old, new] < 1}
         for index, sighting in enumerate(here):
             if index in owners:
                 owners[index].append(sighting)
