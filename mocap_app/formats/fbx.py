@@ -23,6 +23,8 @@ for source, target, fps, whole_fps, frames in json.loads(sys.argv[-1]):
     scene.render.fps, scene.frame_start, scene.frame_end = whole_fps, 0, frames - 1
     bpy.ops.import_scene.gltf(filepath=source)
     scene.render.fps_base = whole_fps / fps
+    for modifier in (modifier for thing in scene.objects for modifier in thing.modifiers):
+        modifier.show_viewport = False  # Else baking the bones also deforms the mesh in every frame.
     bpy.ops.export_scene.fbx(
         filepath=target, use_selection=True, add_leaf_bones=False, apply_scale_options="FBX_SCALE_ALL",
         bake_anim_use_nla_strips=False, bake_anim_use_all_actions=False, bake_anim_simplify_factor=0,
