@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from mocap_app import registry
 from mocap_app.errors import MocapError
@@ -21,13 +19,6 @@ def formats() -> dict[str, Exporter]:
 
 def write_project(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
     project.save(take, path)
-
-
-def options_from(**choices: Any) -> ExportOptions:
-    names = [field.name for field in fields(ExportOptions)]
-    if unknown := choices.keys() - names:
-        raise MocapError(f"there is no export option called {min(unknown)}; there are {', '.join(names)}")
-    return ExportOptions(**choices)
 
 
 def exporters_for(paths: Iterable[Path]) -> dict[Path, Exporter]:

@@ -25,14 +25,17 @@ from mocap_app.video import Video
 
 def settings_for(source: Path, **choices: Any) -> Settings:
     """The user's choices, over a project's own settings or else the defaults."""
-    names = [field.name for field in fields(Settings)]
-    if unknown := choices.keys() - names:
-        raise MocapError(f"there is no setting called {min(unknown)}; there are {', '.join(names)}")
+    _check_names(choices, Settings, "setting")
     choices |= {name: str(choices[name]) for name in choices.keys() & {"person", "model"}}
     if not _is_project(source):
         return Settings(**choices)
     # The device that made a project may not be on this machine.
     return replace(project.load(source).settings, **{"device": Settings.device} | choices)
+
+
+def options_for(**choices: Any) -> ExportOptions:
+    _check_names(choices, ExportOptions, "export option")
+    return ExportOptions(**choices)
 
 
 def capture(
@@ -83,6 +86,12 @@ def add_person(take: Take, frame: int, box: Sequence[float], progress: Progress 
 def export(take: Take, path: Path, options: ExportOptions, progress: Progress = silent) -> list[Path]:
     """Write the format that the name's suffix stands for. Gives every file written."""
     return outputs.write(take, [path], options, progress)
+
+
+def _check_names(choices: dict[str, Any], holder: type[Settings | ExportOptions], kind: str) -> None:
+    names = [field.name for field in fields(holder)]
+    if unknown := choices.keys() - names:
+        raise MocapError(f"there is no {kind} called {min(unknown)}; there are {', '.join(names)}")
 
 
 def _is_project(source: Path) -> bool:

@@ -86,6 +86,6 @@ class Take:
 
     def export(self, path: str | PathLike[str], **options: Any) -> list[Path]:
         """Write the format that the suffix stands for, with fields of `ExportOptions`. Gives every file written."""
-        from mocap_app import outputs
+        from mocap_app import pipeline
 
-        return outputs.write(self, [Path(path)], outputs.options_from(**options))
+        return pipeline.export(self, Path(path), pipeline.options_for(**options))

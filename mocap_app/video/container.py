@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from mocap_app.errors import MocapError
-from mocap_app.video import hdr, limits
+from mocap_app.video import limits
 from mocap_app.video.picture import Display
 
 _PLAYLISTS = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sap", "sdp"}
@@ -23,8 +23,6 @@ _OPTIONS = {
     "pattern_type": "none",
     "max_pixels": str(limits.MAX_PIXELS),
 }
-_BOTTOM_FIELD_FIRST = (3, 5)
-"""FFmpeg's AV_FIELD_BB and AV_FIELD_BT."""
 
 
 def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
@@ -87,9 +85,21 @@ def display(stream: av.VideoStream, picture: av.VideoFrame) -> Display:
         transposed=transposed,
         flip_x=(c if transposed else a) < 0,
         flip_y=(b if transposed else d) < 0,
-        first_field=int(stream.codec_context.field_order in _BOTTOM_FIELD_FIRST),
-        tone_curve=hdr.CURVES.get(picture.color_trc),
+        first_field=_first_field(stream, picture),
+        transfer=picture.color_trc,
     )
+
+
+def _first_field(stream: av.VideoStream, picture: av.VideoFrame) -> int:
+    """The stream's field order is often wrong and PyAV hides the picture's, so see whether FFmpeg would reorder it."""
+    if not picture.interlaced_frame:
+        return 0
+    grey = picture.reformat(format="gray")
+    graph = av.filter.Graph()
+    source = graph.add_buffer(None, grey.width, grey.height, grey.format, time_base=stream.time_base)
+    graph.link_nodes(source, graph.add("fieldorder", "tff"), graph.add("buffersink")).configure()
+    graph.vpush(grey)
+    return int(not np.array_equal(graph.vpull().to_ndarray(), grey.to_ndarray()))
 
 
 def tagged_number(stream: av.VideoStream, key: str) -> float | None:

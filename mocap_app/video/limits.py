@@ -10,6 +10,11 @@ MAX_FRAMES = 1_000_000
 MAX_HOURS = 12
 
 
+def lens(focal: float | None) -> float | None:
+    """A focal length from metadata, unless no camera has it. Some write 0 for unknown."""
+    return float(focal) if focal and 8 <= focal <= 3000 else None
+
+
 def check_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise MocapError(f"{path}: {width} x {height} is over the limit of {MAX_PIXELS // 10**6} megapixels")

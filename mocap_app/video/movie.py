@@ -11,10 +11,9 @@ import numpy as np
 from mocap_app.errors import MocapError
 from mocap_app.observations import Clip
 from mocap_app.progress import Progress
-from mocap_app.video import container, limits
+from mocap_app.video import container, limits, quicktime
 from mocap_app.video.index import Index, build_index
 
-_IPHONE_FOCAL = "com.apple.quicktime.camera.focal_length.35mm_equivalent"
 _ANDROID_CAPTURE_FPS = "com.android.capture.fps"
 
 
@@ -30,16 +29,18 @@ class Movie:
                     raise MocapError(f"{path}: has no frame that can be decoded")
                 self.display = container.display(reader.stream, first)
             limits.check_size(path, self.display.width, self.display.height)
-            focal = container.tagged_number(stream, _IPHONE_FOCAL)
+            focal = container.tagged_number(stream, quicktime.FOCAL_KEY)
+            if not focal and "mov" in file.format.name:
+                focal = quicktime.track_focal(path)
             notes = tuple(self._notes(stream))
-        self.clip = Clip(path, self.display.width, self.display.height, self._index.times, focal, notes)
+        self.clip = Clip(path, self.display.width, self.display.height, self._index.times, limits.lens(focal), notes)
 
     def _notes(self, stream: av.VideoStream) -> Iterator[str]:
         times = self._index.times
         step = np.diff(times).max(initial=0)
         declared = container.declared_seconds(stream)
         # A last frame may be held for long, so a header that counts its frames has the last word.
-        if declared - times[-1] > max(0.5, 3 * step) and len(self._index.frames) != stream.frames:
+        if declared - times[-1] > max(0.2, 3 * step) and len(self._index.frames) != stream.frames:
             yield f"The file is damaged: only {times[-1]:.1f} of its {declared:.1f} seconds can be read."
         elif self._index.corrupt:
             yield "The file is damaged: parts of it are missing."

@@ -38,7 +38,8 @@ class Display:
     """The flips come after the transposition."""
     first_field: int = 0
     """1 if an interlaced picture's odd rows were filmed first."""
-    tone_curve: np.ndarray | None = None
+    transfer: int = 0
+    """FFmpeg's number for the transfer function, which tells HDR."""
     _scalers: _Scalers = field(default_factory=_Scalers)
 
     def rgb(self, picture: av.VideoFrame | None, max_side: int | None) -> np.ndarray:
@@ -47,13 +48,15 @@ class Display:
         if picture is None:
             return np.zeros((height, width, 3), np.uint8)
         size = (height, width) if self.transposed else (width, height)
-        scaled = self._scalers.get(size).reformat(picture, *size, "rgb24", interpolation=Interpolation.AREA, threads=1)
+        is_hdr = self.transfer in hdr.TRANSFERS
+        layout = "rgb48le" if is_hdr else "rgb24"
+        scaled = self._scalers.get(size).reformat(picture, *size, layout, interpolation=Interpolation.AREA, threads=1)
         # A picture that needed no conversion is still the decoder's, and the caller may draw on what it gets.
         rgb = scaled.to_ndarray().copy() if scaled is picture else scaled.to_ndarray()
         if picture.interlaced_frame:
             _keep_one_field(rgb, self.first_field)
-        if self.tone_curve is not None:
-            rgb = hdr.tone_map(rgb, self.tone_curve)
+        if is_hdr:
+            rgb = hdr.tone_map(rgb, self.transfer)
         if self.transposed:
             rgb = cv2.transpose(rgb)
         if self.flip_x:

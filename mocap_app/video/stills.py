@@ -1,12 +1,14 @@
 """A photo, or a folder of numbered images, as a source of numbered pictures."""
 
 import re
+import warnings
 from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 
 import av
 import numpy as np
+from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageOps
 
 from mocap_app.errors import MocapError
@@ -14,8 +16,12 @@ from mocap_app.observations import Clip
 from mocap_app.video import limits
 from mocap_app.video.picture import Display
 
-SUFFIXES = (".avif", ".bmp", ".jpeg", ".jpg", ".png", ".tga", ".tif", ".tiff", ".webp")
+SUFFIXES = (".avif", ".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tga", ".tif", ".tiff", ".webp")
 _FPS = 30
+
+register_heif_opener()
+# The app has a lower limit of its own, and a message for it.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -75,7 +81,7 @@ def _read(path: Path) -> tuple[av.VideoFrame, float | None]:
             pixels = np.asarray(upright if deep else upright.convert("RGB"))
     except Image.DecompressionBombError as error:
         raise MocapError(f"{path}: over the limit of {limits.MAX_PIXELS // 10**6} megapixels") from error
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise MocapError(f"{path}: not an image, or too damaged to read") from error
     picture = av.VideoFrame.from_ndarray(pixels, "gray16le" if deep else "rgb24")
-    return picture, float(focal) if isinstance(focal, int) and focal > 0 else None
+    return picture, limits.lens(focal) if isinstance(focal, int) else None

@@ -32,6 +32,7 @@ class Video:
         self._source = _open(Path(path), progress)
         self._length = len(self._source.clip.times)
         self._damaged: set[int] = set()
+        self._first_damaged = self._length - 1
         self._plays: WeakSet[Generator[Frame, None, None]] = WeakSet()
         pixels = self.clip.width * self.clip.height
         self._ahead = min(max(_PIXELS_AHEAD // pixels, 2), 16)
@@ -48,8 +49,8 @@ class Video:
         clip = self._source.clip
         if not self._damaged:
             return clip
-        damaged = sorted(self._damaged)
-        note = f"The file is damaged in {len(damaged)} of its frames, from {clip.times[damaged[0]]:.1f} seconds on."
+        first = clip.times[self._first_damaged]
+        note = f"The file is damaged in {len(self._damaged)} of its frames, from {first:.1f} seconds on."
         return replace(clip, notes=(*clip.notes, note))
 
     def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
@@ -98,15 +99,19 @@ class Video:
             if start < index:
                 yield Frame(index - 1, picture, display)
             if picture.is_corrupt:
-                self._damaged.add(index)
+                self._mark_damaged(index)
             yield Frame(index, picture, display)
             start = index + 1
         yield from self._lost(start, self._length)
 
     def _lost(self, start: int, stop: int) -> Iterator[Frame]:
         for index in range(start, stop):
-            self._damaged.add(index)
+            self._mark_damaged(index)
             yield Frame(index, None, self._source.display)
+
+    def _mark_damaged(self, index: int) -> None:
+        self._first_damaged = min(self._first_damaged, index)
+        self._damaged.add(index)
 
     def close(self) -> None:
         for play in list(self._plays):
