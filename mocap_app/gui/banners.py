@@ -1,0 +1,53 @@
+"""Messages across the top of the window. They never block it."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+from mocap_app.gui.icons import icon
+from mocap_app.gui.widgets import button, label
+
+Choices = Mapping[str, Callable[[], object]]
+
+
+class Banners(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._banners: dict[str, tuple[QFrame, str]] = {}
+        self._column = QVBoxLayout(self)
+        self._column.setSpacing(1)
+        self._column.setContentsMargins(0, 0, 0, 0)
+
+    @property
+    def messages(self) -> dict[str, str]:
+        return {topic: text for topic, (_, text) in self._banners.items()}
+
+    def tell(self, topic: str, text: str, choices: Choices | None = None) -> None:
+        """Show a message with a button for each choice, in place of the last one on that topic."""
+        self.dismiss(topic)
+        banner = QFrame()
+        banner.setObjectName("banner")
+        banner.setProperty("topic", topic)
+        row = QHBoxLayout(banner)
+        row.setContentsMargins(12, 6, 6, 6)
+        message = label(text, wrap=True)
+        message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        message.setMinimumWidth(200)
+        row.addWidget(message, stretch=1)
+        for name, choice in (choices or {}).items():
+            row.addWidget(button(name, choice))
+        close = QToolButton()
+        close.setIcon(icon("close"))
+        close.setToolTip("Dismiss")
+        close.clicked.connect(lambda: self.dismiss(topic))
+        row.addWidget(close)
+        self._column.addWidget(banner)
+        self._banners[topic] = banner, text
+
+    def dismiss(self, *topics: str) -> None:
+        for topic in self._banners.keys() & topics:
+            banner, _ = self._banners.pop(topic)
+            banner.hide()
+            banner.deleteLater()

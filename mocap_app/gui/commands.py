@@ -1,0 +1,150 @@
+"""The menu bar and the toolbar: every command of the window, and when it is available."""
+
+from collections.abc import Sequence
+from functools import partial
+from importlib.metadata import version
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolBar
+
+from mocap_app.gui import home, theme
+from mocap_app.gui.correcting import Corrections
+from mocap_app.gui.document import Document
+from mocap_app.gui.exporting import Exporting
+from mocap_app.gui.filing import Filing
+from mocap_app.gui.welcome import SAMPLE
+from mocap_app.gui.widgets import action, caption, reveal, spring, switch, toolbar
+from mocap_app.gui.workspace import Workspace
+
+Holder = TypeVar("Holder", QMenu, QToolBar)
+
+
+class Commands(QObject):
+    def __init__(
+        self,
+        window: QMainWindow,
+        document: Document,
+        workspace: Workspace,
+        filing: Filing,
+        exporting: Exporting,
+        fixes: Corrections,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._document, self._workspace, self._filing = window, document, workspace, filing
+        self.open = action(self, "&Open…", filing.browse, "Ctrl+O", "open", "Open a video, a project or keypoints")
+        self.save = action(self, "&Save", filing.save, "Ctrl+S", "save", "Save the project")
+        self.save_as = action(self, "Save &As…", lambda: filing.save(ask=True), "Ctrl+Shift+S")
+        self.export = action(self, "&Export…", exporting.ask, "Ctrl+E", "export", "Export the motion")
+        self.close = action(self, "&Close", filing.close, "Ctrl+W")
+        self.undo = action(self, "&Undo", document.history.undo, "Ctrl+Z", "undo")
+        self.redo = action(self, "&Redo", document.history.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo")
+        self.undo.setIconText("Undo")
+        self.redo.setIconText("Redo")
+        self.light = switch(self, "&Light Theme", self._set_theme, theme.current() is theme.THEMES["light"])
+        self._boxing = boxing = workspace.video.boxing
+        window.addAction(action(self, "Put the Box Away", lambda: boxing.setChecked(False), "Esc"))
+
+        self._recent = QMenu("Open &Recent", window)
+        self._recent.aboutToShow.connect(self._list_recent)
+        self._menu(
+            "&File",
+            [
+                self.open,
+                action(self, "Open a &Folder of Images…", lambda: filing.browse(folder=True)),
+                self._recent.menuAction(),
+                action(self, "Try the Sa&mple", lambda: filing.open(SAMPLE)),
+            ],
+            [self.save, self.save_as, self.export],
+            [self.close, action(self, "&Quit", window.close, "Ctrl+Q")],
+        )
+        doubts = [fixes.next_doubt, fixes.previous_doubt]
+        self._view = QMenu("&View", window)
+        self._need_clip = [
+            self._menu("&Edit", [self.undo, self.redo], doubts, fixes.for_range, [fixes.trim, fixes.untrim]),
+            self._menu("Pe&rson", fixes.steps, fixes.for_person, [boxing]),
+            self._menu("&Playback", *workspace.transport.groups),
+        ]
+        window.menuBar().addMenu(self._view)
+        self._menu(
+            "&Help",
+            [action(self, "Show the &Log", lambda: reveal(home.log_file())), action(self, "&About", self._about)],
+        )
+        self._context = _fill(QMenu(window), fixes.for_person, fixes.for_range, [fixes.trim, fixes.untrim])
+
+        self.bar = toolbar()
+        self.bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.bar.toggleViewAction().setVisible(False)
+        fixes.next_doubt.setIconText("Next Doubt")
+        tools = [fixes.next_doubt, fixes.swap, fixes.discard, fixes.trim, boxing]
+        _fill(self.bar, [self.open, self.save], [self.undo, self.redo], tools)
+        self.bar.addWidget(spring())
+        self.bar.addAction(self.export)
+        window.addToolBar(self.bar)
+
+        self._fill_view()
+        workspace.completed.connect(self._fill_view)
+        workspace.timeline.menu_wanted.connect(self._show_context)
+        workspace.timeline.rename_wanted.connect(fixes.rename.trigger)
+        for signal in (document.changed, document.clip_changed, document.history.indexChanged):
+            signal.connect(self._enable)
+        self._enable()
+
+    def _menu(self, title: str, *groups: Sequence[QAction]) -> QMenu:
+        return _fill(self._window.menuBar().addMenu(title), *groups)
+
+    def _fill_view(self) -> None:
+        workspace, stage = self._workspace, self._workspace.stage
+        self._view.clear()
+        if workspace.plots:
+            zooms = [
+                action(self, f"Timeline: {text}", partial(workspace.timeline.zoom, factor), keys)
+                for text, factor, keys in (("Zoom In", 2, "=; +"), ("Zoom Out", 0.5, "-"), ("Fit", 0, "Shift+Z"))
+            ]
+            docks = [dock.toggleViewAction() for dock in workspace.docks.values()]
+            _fill(self._view, [workspace.video.skeletons], *([stage.views, stage.switches] if stage else []), zooms)
+            _fill(self._view, [*docks, action(self, "Reset La&yout", workspace.reset_layout)])
+        _fill(self._view, [self.light])
+
+    def _enable(self) -> None:
+        document, history = self._document, self._document.history
+        for each in (self.save, self.save_as, self.export):
+            each.setEnabled(document.editable)
+        for each in (self.close, *(menu.menuAction() for menu in self._need_clip)):
+            each.setEnabled(document.clip is not None)
+        self.bar.setVisible(document.clip is not None)
+        self._boxing.setEnabled(not document.detecting and self._workspace.video.has_footage)
+        self._boxing.setChecked(self._boxing.isChecked() and self._boxing.isEnabled())
+        self.undo.setEnabled(history.canUndo() and not document.detecting)
+        self.redo.setEnabled(history.canRedo() and not document.detecting)
+        self.undo.setText(f"&Undo {history.undoText()}")
+        self.redo.setText(f"&Redo {history.redoText()}")
+
+    def _show_context(self, where: QPoint) -> None:
+        self._context.popup(where)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in home.recent_files():
+            self._recent.addAction(caption(path.name), partial(self._filing.open, path))
+        if self._recent.isEmpty():
+            self._recent.addAction("Nothing yet").setEnabled(False)
+
+    def _set_theme(self, light: bool) -> None:
+        home.preferences().setValue("theme", name := "light" if light else "dark")
+        self._window.setStyleSheet(theme.apply(name))
+
+    def _about(self) -> None:
+        QMessageBox.about(
+            self._window, "About Mocap", f"Mocap {version('mocap-app')}\n3D motion from one ordinary video"
+        )
+
+
+def _fill(menu: Holder, *groups: Sequence[QAction]) -> Holder:
+    """Add groups of actions with a line between each and the next."""
+    for group in groups:
+        if menu.actions():
+            menu.addSeparator()
+        menu.addActions(list(group))
+    return menu

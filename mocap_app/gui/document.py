@@ -1,0 +1,215 @@
+"""What is open: the take on screen, the settings and edits that made it, and their history."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from mocap_app.edits import Edit, Split
+from mocap_app.gui import tasks
+from mocap_app.gui.worker import Job, Worker
+from mocap_app.observations import Clip
+from mocap_app.settings import Settings
+from mocap_app.take import Person, Take
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """One state in the history. Its motion is solved afresh from these, so a step costs almost no memory."""
+
+    base: Take | None = None
+    """A take that holds what was detected."""
+    settings: Settings = field(default_factory=Settings)
+    edits: tuple[Edit, ...] = ()
+
+
+@dataclass
+class _Detection:
+    text: str
+    settings: dict[str, Any]
+    so_far: Take | None = None
+
+
+class _Step(QUndoCommand):
+    def __init__(self, text: str, enter: Callable[[Version], None], before: Version, after: Version) -> None:
+        super().__init__(text)
+        self._enter, self._before, self._after = enter, before, after
+
+    def undo(self) -> None:
+        self._enter(self._before)
+
+    def redo(self) -> None:
+        self._enter(self._after)
+
+
+class Document(QObject):
+    clip_changed = Signal()
+    take_changed = Signal()
+    """The motion, or who is chosen."""
+    changed = Signal()
+    """Anything else: the version, whether it is saved, whether a job is running."""
+    failed = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.history = QUndoStack(self)
+        # Detecting and solving share a thread, so that no model is run from two at once.
+        self.worker = Worker(self)
+        self.worker.changed.connect(self.changed)
+        self.reset(None, None)
+
+    def reset(self, path: Path | None, clip: Clip | None) -> None:
+        """Forget everything, and start on the file at `path`, which is about `clip`."""
+        self.path, self.clip = path, clip
+        self.take: Take | None = None
+        self.version = Version()
+        self._saved: Version | None = None
+        self._chosen = 0
+        self._detection: _Detection | None = None
+        self._waiting: list[Callable[[Take], None]] = []
+        self.history.clear()
+        self.worker.cancel()
+        self.clip_changed.emit()
+        self.take_changed.emit()
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else ""
+
+    @property
+    def people(self) -> tuple[Person, ...]:
+        return self.take.people if self.take else ()
+
+    @property
+    def shown(self) -> list[Person]:
+        return [person for person in self.people if not person.hidden]
+
+    @property
+    def person(self) -> Person | None:
+        """The one whom corrections and plots are about."""
+        chosen = [person for person in self.people if person.number == self._chosen]
+        return next(iter([*chosen, *self.shown, *self.people]), None)
+
+    @property
+    def detecting(self) -> bool:
+        return self._detection is not None
+
+    @property
+    def editable(self) -> bool:
+        return self.version.base is not None and not self.detecting
+
+    @property
+    def unsaved(self) -> bool:
+        return self.version.base is not None and self.version is not self._saved
+
+    def unused_number(self) -> int:
+        """A person's number that neither the detector nor an edit has given out."""
+        assert self.version.base
+        split_off = (edit.other for edit in self.version.edits if isinstance(edit, Split))
+        return max([*self.version.base.observations.tracks, *split_off], default=0) + 1
+
+    def choose(self, number: int) -> None:
+        if number != self._chosen:
+            self._chosen = number
+            self.take_changed.emit()
+
+    def load(self, take: Take, saved: bool = False) -> None:
+        """Start the history at this take."""
+        version = Version(take, take.settings, take.edits)
+        self._saved = version if saved else None
+        self.history.clear()
+        self._enter(version)
+
+    def rebase(self, text: str, take: Take) -> None:
+        self._push(text, base=take)
+
+    def mark_saved(self, version: Version, project: Path) -> None:
+        self._saved, self.path = version, project
+        self.changed.emit()
+
+    def edit(self, text: str, *edits: Edit) -> None:
+        if self.editable:
+            self._push(text, edits=self.version.edits + edits)
+
+    def configure(self, text: str, **settings: Any) -> None:
+        changed = replace(self.version.settings, **settings)
+        if changed != self.version.settings:
+            self._push(text, settings=changed)
+
+    def detect(self, text: str, work: Callable[[Job], Take], **settings: Any) -> None:
+        """Run a job that gives new observations under those settings. It may show its progress through `preview`."""
+
+        def fail(error: Exception) -> None:
+            self.stop_detecting()
+            self.failed.emit(error)
+
+        self._detection = detection = _Detection(text, settings)
+        self.worker.cancel()
+        self.worker.submit(text, work, lambda take: self._adopt(detection, take), fail)
+
+    def preview(self, take: Take) -> None:
+        assert self._detection
+        self._detection.so_far = take
+        self._show(take)
+
+    def stop_detecting(self) -> None:
+        """A first capture keeps the poses that are ready; a later one gives way to what was there before."""
+        self.worker.cancel()
+        if (detection := self._detection) and detection.so_far and not self.version.base:
+            self._adopt(detection, detection.so_far)
+        else:
+            self._detection = None
+            self._enter(self.version)
+
+    def when_settled(self, then: Callable[[Take], None]) -> None:
+        """Call `then` with the take as soon as it holds every edit made so far."""
+        if self.take and not self.worker.job:
+            then(self.take)
+        else:
+            self._waiting.append(then)
+
+    def _adopt(self, detection: _Detection, take: Take) -> None:
+        self._detection = None
+        # The user may have changed other settings while the job ran.
+        settings = replace(self.version.settings, **detection.settings)
+        if self.version.base:
+            self._push(detection.text, base=take, settings=settings)
+        else:
+            self.load(take)
+            self.configure("Change settings", **vars(settings))
+
+    def _push(self, text: str, **changes: Any) -> None:
+        self.history.push(_Step(text, self._enter, self.version, replace(self.version, **changes)))
+
+    def _enter(self, version: Version) -> None:
+        self.version = version
+        base = version.base
+        if base and not self.detecting:
+            self.worker.cancel()
+            if (base.settings, base.edits) == (version.settings, version.edits):
+                self._settle(base)
+            else:
+                self.worker.submit(
+                    "Solving",
+                    lambda job: tasks.revise(base, version.settings, version.edits, job.progress),
+                    self._settle,
+                    self._refuse,
+                )
+        self.changed.emit()
+
+    def _settle(self, take: Take) -> None:
+        self._show(take)
+        while self._waiting:
+            self._waiting.pop(0)(take)
+
+    def _refuse(self, error: Exception) -> None:
+        """Take back the step that could not be solved, so that the controls match the motion on screen."""
+        self.history.undo()
+        self.failed.emit(error)
+
+    def _show(self, take: Take) -> None:
+        self.take = take
+        self.take_changed.emit()

@@ -1,0 +1,151 @@
+"""Opening, saving and recovering: everything between the document and the disk."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from mocap_app.formats import project
+from mocap_app.gui import dialogs, home, tasks
+from mocap_app.gui.banners import Banners
+from mocap_app.gui.decoder import Decoder
+from mocap_app.gui.dialogs import Answer
+from mocap_app.gui.document import Document
+from mocap_app.gui.recovery import Backup, Recovery
+from mocap_app.gui.tasks import Opened
+from mocap_app.gui.worker import Worker
+from mocap_app.progress import Progress
+from mocap_app.take import Take
+
+
+class Filing(QObject):
+    needs_capture = Signal()
+    remarked = Signal(str)
+    failed = Signal(object)
+
+    def __init__(self, window: QWidget, document: Document, decoder: Decoder, banners: Banners) -> None:
+        super().__init__(window)
+        self._window, self._document, self._decoder, self._banners = window, document, decoder, banners
+        self.reader, self.writer = Worker(self), Worker(self)
+        self.recovery = Recovery(document)
+        self._offer_recovery()
+
+    def browse(self, folder: bool = False) -> None:
+        if path := dialogs.ask_to_open(self._window, "Open", folder=folder):
+            self.open(path)
+
+    def open(self, path: Path) -> None:
+        """What is open now stays so until the new file has proved readable."""
+        self.leave(lambda: self._open(path.absolute()))
+
+    def close(self) -> None:
+        self.leave(lambda: self._start(None, Opened()))
+
+    def leave(self, then: Callable[[], None]) -> None:
+        """Call `then` once unsaved work has been saved or given up. The user may cancel."""
+        document = self._document
+        if not document.unsaved and not (document.detecting and document.take):
+            then()
+            return
+        question = f"Save the work on {document.name}?"
+        answer = dialogs.ask(self._window, question, Answer.Save | Answer.Discard | Answer.Cancel, Answer.Save)
+        if answer == Answer.Discard:
+            then()
+        elif answer == Answer.Save:
+            if document.detecting:
+                document.stop_detecting()
+            self.save(then=then)
+
+    def save(self, ask: bool = False, then: Callable[[], None] = lambda: None) -> None:
+        document, path = self._document, self._document.path
+        assert document.path
+        if ask or not tasks.is_project(document.path):
+            path = dialogs.ask_to_save(self._window, "Save Project", document.path, "Project", project.SUFFIX)
+        if path:
+            document.when_settled(lambda take: self._save(take, path, then))
+
+    def _save(self, take: Take, path: Path, then: Callable[[], None]) -> None:
+        version, clip = self._document.version, self._document.clip
+
+        def saved(_: None) -> None:
+            if self._document.clip is clip:
+                self._document.mark_saved(version, path)
+            home.remember(path)
+            self.remarked.emit(f"Saved {path}")
+            then()
+
+        self.writer.submit("Saving", lambda _: project.save(take, path), saved, self.failed.emit)
+
+    def _read(self, path: Path, read: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+        self.reader.cancel()
+        self.reader.submit(f"Opening {path.name}", lambda job: read(job.progress), done, self.failed.emit)
+
+    def _open(self, path: Path) -> None:
+        def opened(result: Opened | None) -> None:
+            if not result:
+                if source := dialogs.ask_about_keypoints(self._window, path):
+                    self._read(path, partial(tasks.open_keypoints, path, source), opened)
+                return
+            self._start(path, result, saved=tasks.is_project(path))
+            home.remember(path)
+            if not result.take:
+                self.needs_capture.emit()
+
+        self._read(path, partial(tasks.open_file, path), opened)
+
+    def _start(self, path: Path | None, opened: Opened, saved: bool = False) -> None:
+        self._banners.dismiss("error", "video", "export")
+        self._decoder.use(None)
+        self._document.reset(path, opened.clip)
+        self._decoder.use(opened.video)
+        if opened.take:
+            self._document.load(opened.take, saved)
+        if opened.missing:
+            self._banners.tell(
+                "video",
+                f"The video is no longer at {opened.missing}. The motion can be used without it.",
+                {"Locate the Video…": self._locate_video},
+            )
+
+    def _locate_video(self) -> None:
+        base, path = self._document.version.base, dialogs.ask_to_open(self._window, "Locate the Video")
+
+        def found(result: Opened) -> None:
+            assert result.take
+            self._banners.dismiss("error", "video")
+            self._decoder.use(result.video)
+            self._document.rebase("Locate video", result.take)
+
+        if base and path:
+            self._read(path, partial(tasks.relink, base, path), found)
+
+    def _offer_recovery(self) -> None:
+        self._banners.dismiss("recovery")
+        if self.recovery.left_behind:
+            backup = max(self.recovery.left_behind, key=lambda backup: backup.time)
+            when = datetime.fromtimestamp(backup.time)
+            self._banners.tell(
+                "recovery",
+                f"Unsaved work on {backup.origin.name} was kept from {when:%d %B, %H:%M}.",
+                {
+                    "Recover": lambda: self.leave(lambda: self._recover(backup)),
+                    "Discard": lambda: self._discard(backup),
+                },
+            )
+
+    def _recover(self, backup: Backup) -> None:
+        def opened(result: Opened) -> None:
+            self._start(backup.origin, result)
+            self.recovery.adopt(backup)
+            self._offer_recovery()
+
+        self._read(backup.origin, partial(tasks.open_file, backup.project), opened)
+
+    def _discard(self, backup: Backup) -> None:
+        self.reader.cancel()
+        self.recovery.discard(backup)
+        self._offer_recovery()

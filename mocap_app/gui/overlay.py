@@ -1,0 +1,87 @@
+"""The 2D skeletons on the video."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from mocap_app.gui import theme
+from mocap_app.gui.frames import row_of
+from mocap_app.keypoints import EDGES, KEYPOINTS
+from mocap_app.take import Person
+
+SEEN = 0.3
+"""Below this confidence a point is drawn as a guess."""
+_SMALL = ("nose", "eye", "ear", "index", "pinky", "heel", "big_toe")
+_OUTLINE = QColor(0, 0, 0, 150)
+
+
+@dataclass(eq=False)
+class Sketch:
+    """One person in one frame."""
+
+    person: Person
+    points: np.ndarray
+    """(K, 2) pixels of the clip."""
+    known: np.ndarray
+    """(K,) False for a point that this person's detector never gives."""
+    seen: np.ndarray
+    pinned: np.ndarray
+
+
+def sketch(person: Person, frame: int, known: np.ndarray) -> Sketch | None:
+    """A frame that was filled gets points between those on either side, all marked as guesses."""
+    track = person.track
+    if (row := row_of(track.frames, frame)) is not None:
+        return Sketch(person, track.keypoints[row].copy(), known, track.confidence[row] >= SEEN, track.pinned[row])
+    if row_of(person.frames, frame) is None:
+        return None
+    place = np.interp(frame, track.frames, np.arange(len(track.frames)))
+    before, after = track.keypoints[int(place)], track.keypoints[int(np.ceil(place))]
+    nothing = np.zeros(len(KEYPOINTS), bool)
+    return Sketch(person, before + (after - before) * (place % 1), known, nothing, nothing)
+
+
+def draw(painter: QPainter, sketch: Sketch, places: np.ndarray, chosen: bool) -> None:
+    """Draw at `places` (K, 2), the points on screen. Guesses are dashed and hollow; pinned points are square."""
+    points = [QPointF(x, y) for x, y in places]
+    size = float(np.clip(np.ptp(places[sketch.known], axis=0).max() / 110, 1.2, 3.2))
+    painter.setOpacity(1 if chosen else 0.6)
+    for a, b in EDGES:
+        if sketch.known[a] and sketch.known[b]:
+            ends = {theme.side_colour(KEYPOINTS[end]) for end in (a, b)}
+            pen = QPen(QColor(ends.pop() if len(ends) == 1 else theme.TRUNK), size, c=Qt.PenCapStyle.RoundCap)
+            if sketch.seen[a] and sketch.seen[b]:
+                painter.setPen(QPen(_OUTLINE, size + 1.5, c=Qt.PenCapStyle.RoundCap))
+                painter.drawLine(points[a], points[b])
+            else:
+                pen.setDashPattern([1, 2.5])
+            painter.setPen(pen)
+            painter.drawLine(points[a], points[b])
+    for index in np.flatnonzero(sketch.known):
+        name, point = KEYPOINTS[index], points[index]
+        colour = QColor(theme.side_colour(name))
+        radius = size * (0.8 if name.endswith(_SMALL) else 1.45)
+        painter.setPen(QPen(_OUTLINE if sketch.seen[index] else colour, 1))
+        painter.setBrush(colour if sketch.seen[index] else _OUTLINE)
+        if sketch.pinned[index]:
+            painter.setPen(QPen(QColor("white"), 1.5))
+            painter.drawRect(QRectF(point.x() - 4.5, point.y() - 4.5, 9, 9))
+        else:
+            painter.drawEllipse(point, radius, radius)
+    painter.setOpacity(1)
+
+
+def tag(painter: QPainter, text: str, foot: QPointF, colour: str = "#b0000000") -> None:
+    """A label that stands on `foot`, moved into view if need be."""
+    metrics, room = painter.fontMetrics(), painter.window()
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width() - 20)
+    box = QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 4)
+    box.moveLeft(min(max(foot.x() - box.width() / 2, 2), room.width() - box.width() - 2))
+    box.moveBottom(max(foot.y(), box.height() + 2))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRoundedRect(box, 4, 4)
+    painter.setPen(QColor("white"))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

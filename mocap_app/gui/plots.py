@@ -1,0 +1,124 @@
+"""Joint angles, positions and speeds of the chosen person over time."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt
+from PySide6.QtWidgets import QWidget
+
+from mocap_app.gui import theme
+from mocap_app.gui.document import Document
+from mocap_app.gui.playhead import Playhead
+from mocap_app.gui.series import UNITS, Series, series
+from mocap_app.gui.widgets import THEME_CHANGED, choice_box, column, label, spring, toolbar
+from mocap_app.gui.worker import Worker
+
+
+class Plots(QWidget):
+    def __init__(self, document: Document, playhead: Playhead) -> None:
+        super().__init__()
+        self._document, self._playhead = document, playhead
+        self._worker = Worker(self)
+        self._series: Series | None = None
+        self._values: dict[str, np.ndarray] = {}
+        self._times = np.zeros(1)
+        self.quantity = choice_box("What to plot", letters=14)
+        self.quantity.addItems(list(UNITS))
+        self.part = choice_box("Which joint", letters=22)
+        self.readout = label()
+        self.readout.setTextFormat(Qt.TextFormat.RichText)
+        bar = toolbar()
+        for widget in (self.quantity, self.part, spring(), self.readout):
+            bar.addWidget(widget)
+
+        self._plot = pg.PlotWidget(enableMenu=False)
+        self._plot.setMinimumHeight(70)
+        self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._plot.setToolTip("Click to go there. The wheel zooms; drag to pan.")
+        self._plot.setMouseEnabled(x=True, y=False)
+        self._plot.showGrid(y=True, alpha=0.15)
+        self._plot.getAxis("left").setWidth(52)
+        self._plot.getAxis("left").setStyle(maxTickLevel=0)
+        self._plot.getAxis("bottom").setStyle(maxTickLevel=0)
+        self.curves = {side: self._plot.plot(connect="finite", antialias=True) for side in ("", *theme.SIDES)}
+        self._plot.setDownsampling(auto=True, mode="peak")
+        self.cursor_line = self._plot.addLine(x=0, movable=True)
+        column(self, bar, self._plot)
+        self._paint()
+
+        self.cursor_line.sigDragged.connect(lambda line: self._seek(line.value()))
+        self._plot.scene().sigMouseClicked.connect(lambda click: self._seek_to_point(click.scenePos()))
+        self.quantity.currentIndexChanged.connect(self._measure)
+        self.part.currentIndexChanged.connect(self._draw)
+        document.take_changed.connect(self._measure)
+        playhead.moved.connect(self._follow)
+        self._measure()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == THEME_CHANGED and self.layout():
+            self._paint()
+
+    def _paint(self) -> None:
+        colours = theme.current()
+        self._plot.setBackground(colours.base)
+        self.cursor_line.setPen(colours.text)
+        for side, curve in self.curves.items():
+            curve.setPen(theme.side_colour(side, colours.accent))
+        for edge in ("left", "bottom"):
+            self._plot.getAxis(edge).setPen(colours.muted)
+            self._plot.getAxis(edge).setTextPen(colours.muted)
+
+    def _measure(self) -> None:
+        take, person, quantity = self._document.take, self._document.person, self.quantity.currentText()
+        self._worker.cancel()
+        if take and person:
+            self._worker.submit(
+                "Plotting", lambda _: series(person, take.times, quantity), self._offer, self._document.failed.emit
+            )
+        else:
+            self._offer(None)
+
+    def _offer(self, measured: Series | None) -> None:
+        self._series = measured
+        parts = list(measured.parts) if measured else []
+        if parts != [self.part.itemText(index) for index in range(self.part.count())]:
+            joint = self.part.currentText().partition(" ")[0] or "Knee"
+            with QSignalBlocker(self.part):
+                self.part.clear()
+                self.part.addItems(parts)
+                self.part.setCurrentIndex(max(self.part.findText(joint, Qt.MatchFlag.MatchStartsWith), 0))
+        self._draw()
+
+    def _draw(self) -> None:
+        take = self._document.take
+        self._values = self._series.parts[self.part.currentText()] if self._series and take else {}
+        times = take.times if take else np.zeros(1)
+        for side, curve in self.curves.items():
+            curve.setData(*((times, self._values[side]) if side in self._values else ([], [])))
+        if times[-1] != self._times[-1]:
+            self._plot.setLimits(xMin=0, xMax=times[-1] or 1)
+            self._plot.setXRange(0, times[-1] or 1, padding=0)
+        self._times = times
+        self._follow()
+
+    def _follow(self) -> None:
+        frame = min(self._playhead.frame, len(self._times) - 1)
+        now = self._times[frame]
+        self.cursor_line.setValue(now)
+        start, stop = self._plot.viewRange()[0]
+        if not start <= now <= stop:
+            self._plot.setXRange(now, now + stop - start, padding=0)
+        unit = UNITS[self._series.quantity] if self._series else ""
+        self.readout.setText(
+            "".join(
+                f'<span style="color: {theme.side_colour(side, theme.current().accent)}">●</span> '
+                f"{side.capitalize()} <b>{values[frame]:.{1 if unit == '°' else 2}f}{unit}</b> &nbsp; "
+                for side, values in self._values.items()
+                if np.isfinite(values[frame])
+            )
+        )
+
+    def _seek_to_point(self, point: QPointF) -> None:
+        self._seek(self._plot.getViewBox().mapSceneToView(point).x())
+
+    def _seek(self, seconds: float) -> None:
+        self._playhead.seek(int(np.abs(self._times - seconds).argmin()))

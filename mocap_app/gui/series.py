@@ -1,0 +1,45 @@
+"""The numbers behind the plots. They are worked out off the window's thread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mocap_app.skeleton import JOINTS
+from mocap_app.take import Person
+
+UNITS = {"Joint angle": "°", "Position X": " m", "Position Y (height)": " m", "Position Z": " m", "Speed": " m/s"}
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    quantity: str
+    parts: dict[str, dict[str, np.ndarray]]
+    """By part ("Knee") and side ("left", "right", or "" for the trunk): a value for each frame of the clip, NaN
+    where the person is absent."""
+
+
+def series(person: Person, times: np.ndarray, quantity: str) -> Series:
+    parts: dict[str, dict[str, np.ndarray]] = {}
+    for name, values in _measure(person, quantity).items():
+        side, _, part = name.partition("_") if name.startswith(("left_", "right_")) else ("", "", name)
+        whole = np.full((len(times), *values.shape[1:]), np.nan)
+        whole[person.frames] = values
+        parts.setdefault(part.replace("_", " ").capitalize(), {})[side] = (
+            _speed(whole, times) if quantity == "Speed" else whole
+        )
+    return Series(quantity, parts)
+
+
+def _measure(person: Person, quantity: str) -> dict[str, np.ndarray]:
+    if quantity == "Joint angle":
+        from mocap_app.angles import joint_angles
+
+        return joint_angles(person)
+    axis = slice(None) if quantity == "Speed" else "XYZ".index(quantity.split()[1])
+    return {name: person.positions[:, joint, axis] for joint, name in enumerate(JOINTS)}
+
+
+def _speed(positions: np.ndarray, times: np.ndarray) -> np.ndarray:
+    if len(times) < 2:
+        return np.full(len(times), np.nan)
+    return np.linalg.norm(np.gradient(positions, times, axis=0), axis=1)

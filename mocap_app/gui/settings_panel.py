@@ -1,0 +1,175 @@
+"""The settings of the open take, and what the user should know about it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QFrame,
+    QScrollArea,
+    QWidget,
+)
+
+from mocap_app.gui.decoder import Decoder
+from mocap_app.gui.dialogs import ask_to_open
+from mocap_app.gui.document import Document
+from mocap_app.gui.playhead import Playhead
+from mocap_app.gui.widgets import button, choice_box, label, number_box
+from mocap_app.skeleton import STATURE
+from mocap_app.validation import RANGES
+
+# setting: (label, step, decimals, unit, tooltip)
+_NUMBERS = {
+    "height": ("Height", 0.01, 2, " m", "The main person's real height. It sets the scale of everything."),
+    "focal": ("Lens", 1, 0, " mm", "The focal length, as 35 mm equivalent. A phone's main camera is about 26."),
+    "capture_fps": ("Filmed at", 30, 2, " fps", "For slow motion that was saved at a lower rate."),
+    "smoothing": ("Smoothing", 0.25, 2, "", "0 is none, 1 the usual, 2 twice the usual."),
+    "floor": ("Raise floor", 0.01, 2, " m", "Move the floor up or down from where it was found."),
+}
+_OPTIONAL = ("height", "focal", "capture_fps")
+"""Worked out from the clip unless the user ticks them."""
+_BROWSE = "From a file…"
+FULL_FRAME_DIAGONAL = 43.27
+
+
+class SettingsPanel(QScrollArea):
+    capture_wanted = Signal(object)
+    """The settings that decide what is detected, by name."""
+
+    def __init__(self, document: Document, playhead: Playhead, decoder: Decoder) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._document, self._playhead, self._decoder = document, playhead, decoder
+        self.setWidget(page := QWidget())
+        self._form = form = QFormLayout(page, verticalSpacing=5)
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+        form.addRow(label("Motion", "heading"))
+        self.model = choice_box("The network that lifts 2D points to 3D")
+        self.model.activated.connect(self._choose_model)
+        form.addRow("Model", self.model)
+        self.numbers: dict[str, QDoubleSpinBox] = {}
+        self.given: dict[str, QCheckBox] = {}
+        for name in _NUMBERS:
+            self._add_number(name)
+        self.mirrored = QCheckBox("Mirrored, as in a selfie")
+        self.mirrored.setToolTip("The picture shows left and right exchanged")
+        self.mirrored.clicked.connect(lambda on: document.configure("Change mirroring", mirrored=on))
+        form.addRow(self.mirrored)
+
+        form.addRow(label("Detection", "heading"))
+        self.detector = choice_box("What finds the 2D points")
+        self.people = choice_box("Whom to follow")
+        self.people.addItem("Everyone", "all")
+        self.people.addItem("The main person", "main")
+        self.device = choice_box("Where the networks run")
+        for text, device in (("Automatic", "auto"), ("CPU", "cpu"), ("NVIDIA GPU", "cuda"), ("Apple GPU", "mps")):
+            self.device.addItem(text, device)
+        self.capture = button("", self._capture, "Detect again with these choices. Corrections are kept.")
+        for text, widget in (("Detector", self.detector), ("People", self.people), ("Run on", self.device)):
+            form.addRow(text, widget)
+        form.addRow(self.capture)
+
+        self._notes_heading = label("Notes", "heading")
+        self.notes = label(wrap=True)
+        self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        form.addRow(self._notes_heading)
+        form.addRow(self.notes)
+        self.setMinimumWidth(page.minimumSizeHint().width() + self.verticalScrollBar().sizeHint().width())
+
+        self._shown: dict[str, Any] = {}
+        for signal in (document.changed, document.take_changed, decoder.changed, playhead.marks_changed):
+            signal.connect(self._refresh)
+
+    def offer(self, lifters: Iterable[str], detectors: Iterable[str]) -> None:
+        self.model.clear()
+        self.detector.clear()
+        for box, names in ((self.model, lifters), (self.detector, detectors)):
+            for name in names:
+                box.addItem(name, name)
+        self.model.addItem(_BROWSE)
+        self._shown = {}
+        self._refresh()
+
+    def _add_number(self, name: str) -> None:
+        text, step, decimals, unit, tip = _NUMBERS[name]
+        lowest, highest, _ = RANGES[name]
+        box = self.numbers[name] = number_box(lowest, highest, step, decimals, unit, tip)
+
+        def apply() -> None:
+            given = name not in self.given or self.given[name].isChecked()
+            self._document.configure(f"Change {text.lower()}", **{name: box.value() if given else None})
+
+        box.valueChanged.connect(apply)
+        if name in _OPTIONAL:
+            self.given[name] = QCheckBox(text)
+            self.given[name].setToolTip(f"{tip}\nUnticked, it is worked out for you.")
+            self.given[name].clicked.connect(apply)
+        self._form.addRow(self.given.get(name) or label(text), box)
+
+    def _choose_model(self) -> None:
+        model = self.model.currentData()
+        if model is None:
+            model = ask_to_open(self, "Choose Weights", "Weights (*.safetensors)")
+            _select(self.model, self._document.version.settings.model)
+        if model:
+            self._document.configure("Change model", model=str(model))
+
+    def _capture(self) -> None:
+        marks, times = self._playhead.marks, self._playhead.times
+        self.capture_wanted.emit(
+            {
+                "detector": self.detector.currentData(),
+                "person": self.people.currentData(),
+                "device": self.device.currentData(),
+                "start": float(times[marks.start]) if marks else None,
+                "end": float(times[marks.stop]) if marks and marks.stop < len(times) else None,
+            }
+        )
+
+    def _in_use(self) -> dict[str, float]:
+        """What stands in for the settings that the user has not given."""
+        take, clip = self._document.take, self._document.clip
+        return {
+            "height": take.people[0].height if take and take.people else STATURE,
+            "focal": 26,
+            "capture_fps": clip.fps if clip else 30,
+        }
+
+    def _refresh(self) -> None:
+        document, settings = self._document, vars(self._document.version.settings)
+        values = settings | {name: value for name, value in self._in_use().items() if settings[name] is None}
+        # Only what has changed is set, so that a refresh never wipes what the user is typing or has picked.
+        changed = {name: value for name, value in values.items() if self._shown.get(name) != value}
+        self._shown = values
+        for name in changed.keys() & self.numbers.keys():
+            with QSignalBlocker(self.numbers[name]):
+                self.numbers[name].setValue(changed[name])
+        choices = {"model": self.model, "detector": self.detector, "person": self.people, "device": self.device}
+        for name in changed.keys() & choices.keys():
+            _select(choices[name], settings[name])
+        for name, tick in self.given.items():
+            tick.setChecked(settings[name] is not None)
+            self.numbers[name].setEnabled(tick.isChecked())
+        self.mirrored.setChecked(settings["mirrored"])
+        self.capture.setEnabled(self._decoder.video is not None and not document.detecting)
+        self.capture.setText("Capture the Marked Range" if self._playhead.marks else "Capture the Whole Clip")
+        notes = dict.fromkeys(
+            [*(document.clip.notes if document.clip else ()), *(document.take.notes if document.take else ())]
+        )
+        self.notes.setText("\n\n".join(notes))
+        self._notes_heading.setVisible(bool(notes))
+
+
+def _select(box: QComboBox, value: str) -> None:
+    """A value that is not on offer, such as a weights file, is added."""
+    if box.findData(value) < 0:
+        box.insertItem(0, Path(value).name, value)
+    box.setCurrentIndex(box.findData(value))

@@ -1,0 +1,130 @@
+"""What the workers run. Each function imports what it needs itself, so that the window's thread never does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mocap_app import registry
+from mocap_app.edits import Edit
+from mocap_app.formats import Exporter, project
+from mocap_app.formats.options import ExportOptions
+from mocap_app.observations import Clip, Observations
+from mocap_app.progress import Progress
+from mocap_app.settings import Settings
+from mocap_app.take import Camera, Take
+
+if TYPE_CHECKING:
+    from mocap_app.video import Video
+
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    lifters: list[str]
+    detectors: list[str]
+    exporters: dict[str, Exporter]
+    broken: list[str]
+
+
+@dataclass(frozen=True)
+class KeypointSource:
+    """The video that a keypoint file belongs to, or else what the user knows of it."""
+
+    video: Path | None
+    fps: float
+    size: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Opened:
+    clip: Clip | None = None
+    video: "Video | None" = None
+    take: Take | None = None
+    """None for footage, which has yet to be captured."""
+    missing: Path | None = None
+    """Where a project's video used to be, if it was not found."""
+
+
+def warm_up() -> Catalogue:
+    """Import the libraries of the 3D view and the plots, and read the plugins."""
+    for module in ("mocap_app.figure", "mocap_app.angles", "vispy.scene", "pyqtgraph"):
+        import_module(module)
+    return Catalogue(list(registry.lifters()), list(registry.detectors()), registry.exporters(), registry.broken())
+
+
+def open_file(path: Path, progress: Progress) -> Opened | None:
+    """None for a keypoint file, which needs more to be known."""
+    from mocap_app.formats.keypoint_files import is_keypoint_file
+    from mocap_app.video import Video
+
+    if is_project(path):
+        take = project.load(path)
+        # The device that made a project may not be on this machine.
+        return _with_video(replace(take, settings=replace(take.settings, device=Settings.device)), progress)
+    if path.exists() and is_keypoint_file(path):
+        return None
+    video = Video(path, progress)
+    return Opened(video.clip, video)
+
+
+def is_project(path: Path) -> bool:
+    return path.suffix.lower() == project.SUFFIX
+
+
+def open_keypoints(path: Path, source: KeypointSource, progress: Progress) -> Opened:
+    from mocap_app import pipeline
+
+    settings = Settings(capture_fps=None if source.video else source.fps)
+    return _with_video(pipeline.capture(path, settings, progress, video=source.video, size=source.size), progress)
+
+
+def relink(take: Take, video: Path, progress: Progress) -> Opened:
+    return _with_video(project.relink(take, video), progress)
+
+
+def capture(path: Path, settings: Settings, progress: Progress, partial: Callable[[Take], None]) -> Take:
+    from mocap_app import pipeline
+
+    return pipeline.capture(path, settings, progress, partial)
+
+
+def revise(take: Take, settings: Settings, edits: tuple[Edit, ...], progress: Progress) -> Take:
+    from mocap_app import pipeline
+
+    return pipeline.revise(take, settings, edits, progress)
+
+
+def add_person(
+    clip: Clip, base: Take | None, settings: Settings, edits: tuple[Edit, ...], frame: int, box: Box, progress: Progress
+) -> Take:
+    """`base` is None when the capture found nobody at all."""
+    from mocap_app import pipeline
+
+    if base is None:
+        still = np.tile(np.eye(3), (len(clip.times), 1, 1))
+        camera = Camera(clip.width, still, np.zeros((len(still), 3)), moved=False)
+        base = Take(Observations(clip, {}, (), still), settings, edits, clip.times, camera, ())
+    return pipeline.add_person(replace(base, settings=settings, edits=edits), frame, box, progress)
+
+
+def export(take: Take, path: Path, options: ExportOptions, progress: Progress) -> list[Path]:
+    from mocap_app import pipeline
+
+    return pipeline.export(take, path, options, progress)
+
+
+def _with_video(take: Take, progress: Progress) -> Opened:
+    from mocap_app.formats.keypoint_files import is_keypoint_file
+    from mocap_app.video import Video
+
+    clip = take.clip
+    if is_keypoint_file(clip.path):
+        return Opened(clip, None, take)
+    if isinstance(clip, project.SavedClip) and not clip.path.exists():
+        return Opened(clip, None, take, clip.last_seen)
+    return Opened(clip, Video(clip.path, progress), take)

@@ -1,0 +1,127 @@
+"""Small pieces that several panes are made of."""
+
+import html
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QToolBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mocap_app.gui.icons import icon
+
+THEME_CHANGED = QEvent.Type.PaletteChange
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """A label that never reads its text as markup. `role` picks a look from the theme."""
+    result = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    result.setProperty("role", role)
+    return result
+
+
+def button(text: str, pressed: Callable[[], object], tip: str = "", role: str = "") -> QPushButton:
+    result = QPushButton(caption(text), autoDefault=False)
+    result.setToolTip(tooltip(tip))
+    result.setProperty("role", role)
+    result.clicked.connect(lambda: pressed())
+    return result
+
+
+def number_box(lowest: float, highest: float, step: float, decimals: int, unit: str, tip: str) -> QDoubleSpinBox:
+    """It reports a typed number once, when it is complete, and then hands the keys back to the window."""
+    box = QDoubleSpinBox(decimals=decimals, singleStep=step, suffix=unit)
+    box.setToolTip(tip)
+    box.setKeyboardTracking(False)
+    box.setRange(lowest, highest)
+    box.editingFinished.connect(box.clearFocus)
+    return box
+
+
+def choice_box(tip: str, letters: int = 12) -> QComboBox:
+    """It keeps its width whatever it holds, and a click on it leaves the keys with the window."""
+    box = QComboBox(minimumContentsLength=letters)
+    box.setToolTip(tip)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
+
+
+def action(
+    parent: QObject, text: str, run: Callable[[], object], keys: str = "", picture: str = "", tip: str = ""
+) -> QAction:
+    result = QAction(text, parent)
+    result.setShortcuts(QKeySequence.listFromString(keys) if keys else [])
+    if picture:
+        result.setIcon(icon(picture))
+    hint = result.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    result.setToolTip((tip or result.iconText()) + (f" ({hint})" if keys else ""))
+    result.triggered.connect(lambda: run())
+    return result
+
+
+def switch(
+    parent: QObject,
+    text: str,
+    run: Callable[[bool], object],
+    on: bool,
+    keys: str = "",
+    picture: str = "",
+    tip: str = "",
+) -> QAction:
+    """An action that is on or off."""
+    result = action(parent, text, lambda: None, keys, picture, tip)
+    result.setCheckable(True)
+    result.setChecked(on)
+    result.toggled.connect(lambda checked: run(checked))
+    return result
+
+
+def caption(text: str) -> str:
+    """A user's text for a menu or button, where `&` would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def tooltip(text: str) -> str:
+    """A user's text for a tooltip, where tags would be obeyed."""
+    return text and f"<span>{html.escape(text)}</span>"
+
+
+def toolbar() -> QToolBar:
+    return QToolBar(iconSize=QSize(18, 18), movable=False)
+
+
+def spring() -> QWidget:
+    """Pushes what follows it to the far end of a toolbar."""
+    widget = QWidget()
+    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    return widget
+
+
+def column(parent: QWidget, *widgets: QWidget) -> None:
+    """Stack widgets with no gaps. The last takes the spare height."""
+    layout = QVBoxLayout(parent)
+    layout.setSpacing(0)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget, stretch=widget is widgets[-1])
+
+
+def reveal(path: Path) -> None:
+    """Show a file or folder in the desktop's own program for it."""
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+
+
+def clock(seconds: float, decimals: int = 2) -> str:
+    """`1:05.20`"""
+    minutes, rest = divmod(round(seconds, decimals), 60)
+    return f"{minutes:.0f}:{rest:0{3 + decimals if decimals else 2}.{decimals}f}"

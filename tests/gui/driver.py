@@ -1,0 +1,129 @@
+"""Works the real window as a user does: with keys, the mouse and its dialogs."""
+
+import time
+
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
+
+from mocap_app.gui import lanes
+from mocap_app.gui.window import Window
+from mocap_app.gui.worker import Worker
+from mocap_app.keypoints import KEYPOINT
+
+PATIENCE = 180
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "the window never got there"
+        loop = QEventLoop()
+        QTimer.singleShot(10, loop.quit)
+        loop.exec()
+
+
+def click(parent, text):
+    [button] = [b for b in parent.findChildren(QAbstractButton) if b.isVisible() and b.text().replace("&", "") == text]
+    QTest.mouseClick(button, LEFT)
+
+
+def drag(widget, start, end, modifier=PLAIN):
+    start, end = (QPoint(round(x), round(y)) for x, y in (start, end))
+    QTest.mousePress(widget, LEFT, modifier, start)
+    QTest.mouseMove(widget, end)
+    QTest.mouseRelease(widget, LEFT, modifier, end)
+
+
+def pressing(text):
+    """An answer to a dialog."""
+    return lambda dialog: click(dialog, text)
+
+
+def typing(text):
+    """An answer to a file dialog, or to one that asks for a line of text."""
+
+    def answer(dialog):
+        dialog.findChild(QLineEdit).setText(str(text))
+        dialog.accept()
+
+    return answer
+
+
+class Driver:
+    def __init__(self):
+        self.window = window = Window()
+        self.document, self.playhead, self.banners = window.document, window.playhead, window.banners
+        self.workspace, self.video, self.timeline = window.workspace, window.workspace.video, window.workspace.timeline
+        self._answers = []
+        self._answering = set()
+        self._watch = QTimer(window, interval=10)
+        self._watch.timeout.connect(lambda: QTimer.singleShot(0, window, self._answer))
+        self._watch.start()
+        window.start()
+        assert QTest.qWaitForWindowExposed(window)
+
+    def expect(self, *answers):
+        """Give the next dialogs, in turn, to these functions."""
+        self._answers += answers
+
+    def _answer(self):
+        dialog = QApplication.activeModalWidget()
+        if dialog and dialog not in self._answering:
+            self._answering.add(dialog)
+            try:
+                assert self._answers, f"an unexpected dialog: {dialog.windowTitle()}"
+                self._answers.pop(0)(dialog)
+            finally:
+                self._answering.remove(dialog)
+                if QApplication.activeModalWidget() is dialog:
+                    dialog.reject()
+
+    def settle(self):
+        wait_until(lambda: not self._answers and not any(worker.job for worker in self.window.findChildren(Worker)))
+
+    def open(self, path, *answers):
+        self.expect(typing(path), *answers)
+        self.press("Ctrl+O")
+
+    def press(self, *keys, settle=True):
+        for key in keys:
+            self.window.activateWindow()
+            wait_until(self.window.isActiveWindow)
+            QTest.keySequence(self.window, QKeySequence(key))
+            if settle:
+                self.settle()
+
+    def choose(self, text):
+        """Pick a command that has no key."""
+        [action] = [each for each in self.window.findChildren(QAction) if each.text().replace("&", "") == text]
+        assert action.isEnabled()
+        action.trigger()
+        self.settle()
+
+    def enter(self, box, number):
+        box.selectAll()
+        QTest.keyClicks(box, f"{number}\r")
+        self.settle()
+
+    def sweep(self, start, end, lane=None, depth=lanes.BAR[0] + 4, modifier=PLAIN):
+        """Drag from frame to frame, along the ruler or a lane."""
+        y = lanes.RULER / 2 if lane is None else self.timeline.lane_top(lane) + depth
+        drag(self.timeline.viewport(), *((self.timeline.axis.x(frame + 0.5), y) for frame in (start, end)), modifier)
+        self.settle()
+
+    def mark(self, first, last):
+        self.sweep(first, last, modifier=Qt.KeyboardModifier.ShiftModifier)
+
+    def joint_on_screen(self, name):
+        [sketch] = [sketch for sketch in self.video.sketches if sketch.person is self.document.person]
+        return self.video.to_screen(sketch.points[KEYPOINT[name]])
+
+    def quit(self):
+        """Close the window, and give up whatever is unsaved."""
+        if self.window.isVisible():
+            self._answers = [pressing("Discard")]
+            self.window.close()
+            wait_until(self.window.isHidden)
