@@ -9,7 +9,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter
 from mocap_app.gui import theme
 from mocap_app.gui.frames import doubtful, runs
 from mocap_app.gui.icons import icon
-from mocap_app.gui.widgets import clock
+from mocap_app.gui.widgets import tick
 from mocap_app.skeleton import CONTACTS, JOINT
 from mocap_app.take import Person
 
@@ -105,4 +105,4 @@ def paint_ruler(painter: QPainter, axis: Axis, times: np.ndarray) -> None:
     for seconds in np.arange(np.ceil(start / step), stop // step + 1) * step:
         x = round(axis.x(float(np.interp(seconds, times, numbers))))
         painter.drawLine(x, RULER - 8, x, RULER - 1)
-        painter.drawText(QPointF(x + 4, RULER - 7), clock(seconds, 0 if step >= 1 else 1 if step >= 0.1 else 2))
+        painter.drawText(QPointF(x + 4, RULER - 7), tick(seconds, step))

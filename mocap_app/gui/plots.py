@@ -9,8 +9,13 @@ from mocap_app.gui import theme
 from mocap_app.gui.document import Document
 from mocap_app.gui.playhead import Playhead
 from mocap_app.gui.series import UNITS, Series, series
-from mocap_app.gui.widgets import THEME_CHANGED, choice_box, column, label, spring, toolbar
+from mocap_app.gui.widgets import THEME_CHANGED, choice_box, column, label, spring, tick, toolbar
 from mocap_app.gui.worker import Worker
+
+
+class _TimeAxis(pg.AxisItem):
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [tick(seconds, spacing) for seconds in values]
 
 
 class Plots(QWidget):
@@ -30,7 +35,7 @@ class Plots(QWidget):
         for widget in (self.quantity, self.part, spring(), self.readout):
             bar.addWidget(widget)
 
-        self._plot = pg.PlotWidget(enableMenu=False)
+        self._plot = pg.PlotWidget(enableMenu=False, axisItems={"bottom": _TimeAxis("bottom")})
         self._plot.setMinimumHeight(70)
         self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._plot.setToolTip("Click to go there. The wheel zooms; drag to pan.")

@@ -1,11 +1,13 @@
 """The 3D view: people on a floor, their trail, and the camera that filmed them."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
+from scipy.sparse import csr_array
 from vispy import scene
 from vispy.color import Color, ColorArray
 from vispy.visuals.transforms import MatrixTransform
@@ -36,7 +38,9 @@ _BONES = np.array(
 
 @lru_cache(maxsize=32)
 def _figure(offsets: bytes) -> figure.Figure:
-    return figure.build(np.frombuffer(offsets).reshape(-1, 3))
+    body = figure.build(np.frombuffer(offsets).reshape(-1, 3))
+    # A dense product would be shared among threads, and wait for cores that a capture is using.
+    return replace(body, weights=csr_array(body.weights))
 
 
 class Stage(QWidget):
@@ -45,7 +49,7 @@ class Stage(QWidget):
         self._document, self._playhead = document, playhead
         self._followed = np.zeros(3)
         self._aimed = False
-        self.canvas = scene.SceneCanvas(app="pyside6", parent=self, config={"samples": 4})
+        self.canvas = scene.SceneCanvas(app="pyside6", parent=self, autoswap=False, config={"samples": 4})
         self.canvas.native.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.native.setMinimumSize(200, 110)
         self.canvas.native.setToolTip("Drag to orbit. Shift-drag pans, and the wheel zooms.")
@@ -61,7 +65,7 @@ class Stage(QWidget):
         for order, visual in enumerate(
             (self._floor, self._shadows, self._bodies, self._guides, self.sticks, self._dots)
         ):
-            visual.order = order
+            visual.order, visual.visible = order, False
 
         redraw = self._redraw
         self.solid = switch(self, "Solid &Figure", lambda _: redraw(), True, "F", "solid", "A solid figure, or sticks")
@@ -137,6 +141,7 @@ class Stage(QWidget):
             self.camera.center = self.camera.center + (spot - self._followed) @ _Z_UP
             self._followed = spot
         self.canvas.bgcolor = colours.base
+        self._floor.visible = True
         self._floor.set_data(self._followed, colours.muted)
         rows = [(person, row_of(person.frames, self._playhead.frame)) for person in self._document.shown]
         present = [(person, row) for person, row in rows if row is not None]

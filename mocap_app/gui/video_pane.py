@@ -119,8 +119,8 @@ class VideoPane(QWidget):
             for sketch in self.sketches:
                 chosen, places = sketch.person is self._document.person, self.to_screen(sketch.points)
                 overlay.draw(painter, sketch, places, chosen)
-                if len(self._document.people) > 1:
-                    body = _rectangle(places[sketch.known])
+                body = _rectangle(places[sketch.known])
+                if len(self._document.people) > 1 and body.intersects(self.rect()):
                     above = QPointF(body.center().x(), body.top() - 6 - body.height() / 10)
                     overlay.tag(painter, sketch.person.name, above, *([colours.accent] if chosen else []))
             self._paint_tool(painter)

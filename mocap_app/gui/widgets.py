@@ -125,3 +125,8 @@ def clock(seconds: float, decimals: int = 2) -> str:
     """`1:05.20`"""
     minutes, rest = divmod(round(seconds, decimals), 60)
     return f"{minutes:.0f}:{rest:0{3 + decimals if decimals else 2}.{decimals}f}"
+
+
+def tick(seconds: float, spacing: float) -> str:
+    """A time on a ruler, with the decimals that its spacing needs."""
+    return clock(seconds, next((decimals for decimals in (0, 1) if round(spacing, decimals) == round(spacing, 3)), 2))

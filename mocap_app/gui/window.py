@@ -166,6 +166,7 @@ class Window(QMainWindow):
         self.hide()
         self.playhead.play(0)
         self.decoder.use(None)
+        self.document.history.blockSignals(True)  # It announces its own destruction, when the menus are gone.
         self.filing.recovery.close()
         for worker in self.findChildren(Worker):
             worker.close()

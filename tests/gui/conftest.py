@@ -31,8 +31,8 @@ def qapp():
 
 
 @pytest.fixture
-def launch(qapp, tmp_path, monkeypatch):
-    """Opens windows that share a home of their own, and checks that they leave no thread behind."""
+def launch(qapp, tmp_path, monkeypatch, caplog):
+    """Opens windows that share a home of their own, and checks that they draw cleanly and leave no thread behind."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     threads, drivers = set(threading.enumerate()), []
@@ -49,6 +49,7 @@ def launch(qapp, tmp_path, monkeypatch):
     drivers.clear()
     gc.collect()  # Here, so that no worker's thread is the one to destroy a widget.
     assert {thread for thread in threading.enumerate() if not thread.daemon} <= threads
+    assert not [record.message for record in caplog.get_records("call") if record.name == "vispy"]
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from mocap_app.gui.window import Window
 from mocap_app.gui.worker import Worker
 from mocap_app.keypoints import KEYPOINT
 
-PATIENCE = 180
+PATIENCE = 120
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
