@@ -49,7 +49,8 @@ class Follower:
         self.last = entry.sighting
         self.seen = self.tried = self.trusted = time
         self._crop = self.last.fit
-        self._speed = np.zeros(4)
+        self._speed, self._course = np.zeros((2, 4))
+        self._side = self._crop[2]
         self._look = self.last.look
 
     @property
@@ -57,8 +58,10 @@ class Follower:
         return self.tried != self.seen
 
     def crop(self, time: float) -> np.ndarray:
-        # The travel levels off, since nobody keeps their speed for long.
-        return self._crop + self._speed * 0.3 * np.tanh(abs(time - self.seen) / 0.3)
+        # People keep their course for a second or so, and whatever they do on top of it for much less.
+        spans = np.array([0.8, 0.2])
+        long, short = spans * np.tanh(abs(time - self.seen) / spans)
+        return self._crop + long * self._course + short * (self._speed - self._course)
 
     def other_crops(self, time: float) -> list[np.ndarray]:
         """For someone who tumbled, turned back or led the crop astray."""
@@ -73,13 +76,21 @@ class Follower:
         unlike = float(appearance.difference(self._look, sighting.look)) / _UNLIKE
         return unlike * (0.5 + 0.75 * self.leap(sighting, time))
 
+    def cost(self, sighting: Sighting, time: float) -> float:
+        """Ranks the claims on a sighting. Place and size settle them between people who are dressed alike."""
+        resized = abs(np.log(sighting.fit[2] / self._side))
+        return self.surprise(sighting, time) + 0.5 * self.leap(sighting, time) + 3 * resized - 2 * sighting.strength
+
     def accept(self, sighting: Sighting, time: float) -> None:
         step = abs(time - self.seen)
-        quick, steady, slow = 1 - np.exp(-step / np.array([0.06, 0.15, 1.0]))
+        quick, steady, lasting, slow = 1 - np.exp(-step / np.array([0.06, 0.15, 0.3, 1.0]))
         # A crop that trembled in size and angle would make the keypoints tremble too.
         expected = self.crop(time)
         self._crop = expected + (1, 1, quick, quick) * offset(expected, sighting.fit)
-        self._speed += (quick, quick, 0, steady) * (offset(self.last.fit, sighting.fit) / step - self._speed)
+        speed = offset(self.last.fit, sighting.fit) / step
+        self._speed += (quick, quick, 0, steady) * (speed - self._speed)
+        self._course[:2] += lasting * (speed - self._course)[:2]
+        self._side += slow * (sighting.fit[2] - self._side)
         self._look = self._look + min(slow, 0.3) * (sighting.look - self._look)
         self.last = sighting
         self.seen = self.tried = time
@@ -107,7 +118,7 @@ class Crowd:
 
     def admit(self, sighting: Sighting, time: float) -> Tracklet:
         """Take in someone whom the search found: one who was lost close by, or else someone new."""
-        for follower in sorted(self.followers, key=lambda follower: follower.surprise(sighting, time)):
+        for follower in sorted(self.followers, key=lambda follower: follower.cost(sighting, time)):
             expected = follower.crop(time)
             near = np.hypot(*(expected[:2] - sighting.fit[:2])) < expected[2] / 2
             if follower.lost and near and follower.surprise(sighting, time) < 0.7:
@@ -158,11 +169,9 @@ class Crowd:
 
     def _award(self, time: float, offers: list[_Offer], taken: list[np.ndarray], wary: bool) -> None:
         """Hand out the sightings that hold up. Where two are of one body, the follower whom it suits better wins."""
-        rated = [
-            (follower.surprise(found, time), follower, request, found) for follower, request, found in offers if found
-        ]
-        for surprise, follower, request, found in sorted(rated, key=lambda offer: offer[0] - 2 * offer[3].strength):
-            if follower.seen == time or surprise > 1 or is_duplicate(found, taken):
+        made = [(follower, request, found) for follower, request, found in offers if found]
+        for follower, request, found in sorted(made, key=lambda offer: offer[0].cost(offer[2], time)):
+            if follower.seen == time or follower.surprise(found, time) > 1 or is_duplicate(found, taken):
                 continue
             # Of many tries one will show something, so the less it is like what went before, the clearer it must be.
             doubt = follower.leap(found, time) if wary or follower.lost else 0

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from mocap_app.detect import appearance
+from mocap_app.detect.crossings import untangle
 from mocap_app.detect.sightings import SURE, body_size
 from mocap_app.detect.tracklets import in_order
 from mocap_app.observations import Clip
 
 _ALIKE = 10
 """The `appearance.difference` within which two stretches are one person, with nothing else to go by."""
+_LINKS = 12
+"""How many later tracklets each may be joined to, which keeps the work in step with the clip's length."""
 _SURE_SECONDS = 0.3
 """For how long someone must be seen clearly to be believed."""
 
@@ -27,6 +30,7 @@ def identify(tracklets: Sequence[np.ndarray], clip: Clip, cuts: Sequence[int], f
     needed = min(max(2, _SURE_SECONDS * clip.fps / frames.step), len(frames) / 2)
     people = [in_order(group) for group in groups if group]
     people = [rows for rows in people if (rows["strength"] >= SURE).sum() >= needed]
+    people = untangle(people, clip.times, cuts)
     main = max(people, key=lambda rows: _prominence(rows, clip), default=None)
     return sorted(people, key=lambda rows: (rows is not main, rows["frame"][0], rows["fit"][0, 0]))
 
@@ -52,7 +56,8 @@ def _candidates(tracklets: Sequence[np.ndarray], clip: Clip, cuts: Sequence[int]
         )
         too_far = same_shot & (gap > 0) & (distance > 0.5 + 4 * gap)
         later = starts["frame"] >= starts["frame"][index]
-        found += [(cost[other], index, other) for other in np.flatnonzero((cost < 1) & later & ~too_far)]
+        later[index] = False
+        found += sorted((cost[other], index, other) for other in np.flatnonzero((cost < 1) & later & ~too_far))[:_LINKS]
     return np.array([pair for _, *pair in sorted(found)])
 
 
@@ -64,9 +69,9 @@ def _together(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _prominence(rows: np.ndarray, clip: Clip) -> float:
-    """The main person is in view for long, large, whole and near the middle, and moves."""
+    """The main person is in view for long, large, whole and near the middle, and is not a picture on the wall."""
     sizes = body_size(rows["keypoints"])
     middle = np.exp(-4 * ((rows["fit"][:, :2] / (clip.width, clip.height) - 0.5) ** 2).sum(axis=1))
     seen = rows["confidence"].mean(axis=1)
     spread = np.average(np.linalg.norm(rows["keypoints"].std(axis=0), axis=1), weights=rows["confidence"].sum(axis=0))
-    return float((sizes * middle * seen).sum() * (0.02 + min(spread / np.median(sizes), 0.08)))
+    return float((sizes * middle * seen).sum() * np.clip(spread / np.median(sizes), 0.005, 0.03))

@@ -1,7 +1,7 @@
 """Finds people whom nobody follows yet: by their faces, by their movement, and by trying crops blindly."""
 
-from collections.abc import Sequence
-from itertools import cycle
+from collections.abc import Iterator, Sequence
+from itertools import chain, cycle
 
 import cv2
 import numpy as np
@@ -15,10 +15,10 @@ from mocap_app.detect.sightings import PLAUSIBLE, SURE, Request, Sighting, is_du
 
 _ROUND = 0.5
 """Seconds between looks at what moves."""
-_PATROL = 1.5
-"""Seconds between looks at the next tile in turn, which is how someone small who keeps still is found."""
-_MEMORY = 4.0
-"""Seconds for which a crop that held nobody is not tried again."""
+_PATROL = (1.0, 4.0)
+"""Seconds between looks at the next tiles in turn, for those who keep still: early in a shot, and later on."""
+_MEMORY = 30.0
+"""Seconds for which a crop that held nobody is remembered. Each failure doubles the wait before the next try."""
 _FACE_SCORE = 0.3
 _FACES_A_TILE = 8
 
@@ -34,13 +34,17 @@ class Search:
         self._spots = _grid(width, height, short, 0.4)
         self._small_tiles = _grid(width, height, short / 4, 0.75)
         self._small_spots = _grid(width, height, short / 2, 0.5)
-        self._patrol = zip(cycle(self._tiles + self._small_tiles), cycle(self._small_spots + self._spots))
+        self._patrol = zip(
+            _by_turns([whole, *self._spots], self._tiles[1:] + self._small_tiles),
+            _by_turns(self._small_spots, self._spots),
+            strict=True,
+        )
         self._failed: list[tuple[float, np.ndarray]] = []
-        self._looked = self._patrolled = 0.0
+        self._began = self._looked = self._patrolled = 0.0
 
     def everywhere(self, picture: Picture, closely: bool) -> list[Sighting]:
         """The people in a shot's first picture. Look `closely` if there will be no other."""
-        self._looked = self._patrolled = picture.time
+        self._began = self._looked = self._patrolled = picture.time
         if closely:
             return self._find(picture, self._tiles + self._small_tiles, self._spots + self._small_spots, [])
         return self._find(picture, self._tiles, self._spots, [])
@@ -52,7 +56,7 @@ class Search:
         self._looked = picture.time
         spots = self._untried(_around_movement(background.moving(), picture.width), picture.time)[:3]
         tiles = spots[:1]
-        if picture.time - self._patrolled >= _PATROL:
+        if picture.time - self._patrolled >= np.clip((picture.time - self._began) / 4, *_PATROL) or not present:
             self._patrolled = picture.time
             tile, spot = next(self._patrol)
             tiles, spots = [*tiles, tile], [*spots, spot]
@@ -81,38 +85,47 @@ class Search:
 
     def _untried(self, guesses: list[np.ndarray], time: float) -> list[np.ndarray]:
         self._failed = [(when, crop) for when, crop in self._failed if time - when < _MEMORY]
-        return [guess for guess in guesses if all(misfit(guess, crop) > 1 for _, crop in self._failed)]
+        if not self._failed:
+            return guesses
+        whens, failed = (np.array(column) for column in zip(*self._failed, strict=True))
+
+        def is_due(guess: np.ndarray) -> bool:
+            near = np.linalg.norm(failed[:, :2] - guess[:2], axis=1) < 0.25 * guess[2]
+            alike = near & (abs(np.log(failed[:, 2] / guess[2])) < 0.4)
+            return time - whens[alike].max(initial=-np.inf) >= _ROUND * 2.0 ** min(alike.sum(), 5)
+
+        return list(filter(is_due, guesses))
 
     def _verify(self, picture: Picture, guesses: list[np.ndarray], present: list[np.ndarray]) -> list[Sighting]:
         leads = sight(self._detector, [Request(picture, guess, present) for guess in guesses], tries=3)
         found: list[Sighting] = []
         for guess, lead in sorted(zip(guesses, leads, strict=True), key=lambda pair: -_strength(pair[1])):
             taken = present + [sighting.keypoints for sighting in found]
-            if not lead or lead.strength < SURE - 0.1:
-                self._failed.append((picture.time, guess))
-            elif not is_duplicate(lead, taken) and (person := _confirm(self._detector, picture, lead.fit, taken)):
+            promising = lead and lead.strength >= SURE - 0.1 and not is_duplicate(lead, taken)
+            if lead and promising and (person := _confirm(self._detector, picture, lead.fit, taken)):
                 found.append(person)
+            else:
+                self._failed.append((picture.time, guess))
         return found
 
 
 def in_box(detector: Detector, picture: Picture, box: Sequence[float], taken: list[np.ndarray]) -> Sighting | None:
-    """The person whom a user drew a box round. They have vouched for them, so a weak sighting will do."""
+    """The person whom a user drew a box round. They have vouched for them, so clear or steady will do."""
     low, high = np.sort(np.reshape(box, (2, 2)), axis=0)
     (x, y), side = (low + high) / 2, max(*(high - low), 1)
     # The box may hold someone standing, only their upper half, or someone lying either way.
     guesses = np.array(
         [(x, y, 1.4 * side, 0), (x, high[1], 2.5 * side, 0), *((x, y, 1.4 * side, angle) for angle in (-1.5, 1.5))]
     )
-    requests = [Request(picture, guess, hide) for hide in ((), taken) for guess in guesses]
-
-    def merit(found: Sighting) -> float:
-        inside = ((found.keypoints >= low - side / 10) & (found.keypoints <= high + side / 10)).all(axis=1)
-        return found.strength * (np.average(inside, weights=found.confidence + 1e-6) > 0.4)
-
-    leads = [found for found in sight(detector, requests, tries=6, slack=0.3) if found]
-    return max(
-        (lead for lead in leads if merit(lead) >= PLAUSIBLE and not is_duplicate(lead, taken)), key=merit, default=None
-    )
+    leads = sight(detector, [Request(picture, guess, taken) for guess in guesses], tries=6, slack=0.3)
+    for lead in sorted(leads, key=_strength, reverse=True):
+        if not lead or lead.strength < PLAUSIBLE or is_duplicate(lead, taken):
+            continue
+        inside = ((lead.keypoints >= low - side / 10) & (lead.keypoints <= high + side / 10)).all(axis=1)
+        boxed = np.average(inside, weights=lead.confidence) > 0.4
+        if boxed and (lead.strength >= SURE or is_steady(detector, picture, lead, taken)):
+            return lead
+    return None
 
 
 def _confirm(detector: Detector, picture: Picture, crop: np.ndarray, taken: list[np.ndarray]) -> Sighting | None:
@@ -126,6 +139,10 @@ def _confirm(detector: Detector, picture: Picture, crop: np.ndarray, taken: list
 
 def _strength(sighting: Sighting | None) -> float:
     return sighting.strength if sighting else 0
+
+
+def _by_turns(these: list[np.ndarray], those: list[np.ndarray]) -> Iterator[np.ndarray]:
+    return chain.from_iterable(zip(cycle(these), cycle(those)))
 
 
 def _grid(width: int, height: int, side: float, step: float) -> list[np.ndarray]:
