@@ -3,6 +3,7 @@
 A packet's serial is its place in the file; a frame's index is its place in time.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def build_index(path: Path, container: InputContainer, stream: av.VideoStream, p
     if counted:
         stamps = next((clock for clock in (pts, dts) if np.all(np.diff(clock) > 0)), np.arange(len(table)) * step)
     else:
-        stamps = _join_clocks(pts, keys, step)
+        stamps = _join_clocks(pts, shown, keys, step)
         shown &= stamps >= stamps[keys[0]]
     if not shown.any():
         raise MocapError(f"{path}: has no frame that can be read")
@@ -72,14 +73,18 @@ def build_index(path: Path, container: InputContainer, stream: av.VideoStream, p
     times = np.concatenate([[0.0], np.cumsum(steps)])
     limits.check_length(path, len(times), times[-1])
     places = table[keys][["pos", "size"]].tolist()
+    # An edit list may use a keyframe twice, and then it does not tell where a seek has landed.
+    uses = Counter(places)
     return Index(
         times=times,
         frames=frames,
         counted=counted,
         keys=keys,
-        key_frames=np.maximum.accumulate(frames)[keys],
+        key_frames=np.maximum.accumulate(frames)[keys] + ~shown[keys],
         key_stamps=np.where(np.isnan(table["pts"]), table["dts"], table["pts"])[keys],
-        landmarks={place: int(key) for place, key in zip(places, keys, strict=True) if place[0] >= 0},
+        landmarks={
+            place: int(key) for place, key in zip(places, keys, strict=True) if place[0] >= 0 and uses[place] == 1
+        },
         corrupt=bool(table["corrupt"].any()),
     )
 
@@ -97,14 +102,14 @@ def _read_table(path: Path, container: InputContainer, stream: av.VideoStream, p
     return np.array(rows, _ROW)
 
 
-def _join_clocks(pts: np.ndarray, keys: np.ndarray, step: float) -> np.ndarray:
+def _join_clocks(pts: np.ndarray, shown: np.ndarray, keys: np.ndarray, step: float) -> np.ndarray:
     """Make time run on where it starts again, as it does in recordings that were joined end to end."""
     joined, shift, latest = pts.copy(), 0.0, -np.inf
-    for group in np.split(joined, keys)[1:]:
-        if group.size and group[0] + shift < latest:
+    for group, visible in zip(np.split(joined, keys)[1:], np.split(shown, keys)[1:], strict=True):
+        if visible[0] and group[0] + shift < latest:
             shift = latest + step - group.min()
         group += shift
-        latest = group.max(initial=latest)
+        latest = group[visible].max(initial=latest)
     return joined
 
 

@@ -76,7 +76,7 @@ class MovieReader:
         """The pictures that can be decoded from frame `start` on, with their rising indices."""
         index = self._index
         key = index.key_before(start)
-        pictures = self._decode(int(index.keys[key]), key, start)
+        pictures = self._decode(key, start)
         numbered = self._count(pictures, key) if index.counted else ((index.frames[p.pts], p) for p in pictures)
         for frame, picture in numbered:
             if start <= frame < len(index.times):
@@ -85,7 +85,7 @@ class MovieReader:
 
     def _count(self, pictures: Iterator[av.VideoFrame], key: int) -> Iterator[tuple[int, av.VideoFrame]]:
         index = self._index
-        frame = max(0, index.key_frames[key])
+        frame = index.key_frames[key]
         for picture in pictures:
             group = int(np.searchsorted(index.keys, picture.pts or 0, "right")) - 1
             if group > key:
@@ -93,7 +93,7 @@ class MovieReader:
             yield frame, picture
             frame += 1
 
-    def _decode(self, first: int, key: int, start: int) -> Iterator[av.VideoFrame]:
+    def _decode(self, key: int, start: int) -> Iterator[av.VideoFrame]:
         """Pictures in the order of showing, each with its packet's serial for a timestamp."""
         index = self._index
         serial, packets = self._seek(key)
@@ -101,7 +101,7 @@ class MovieReader:
         decoder.flush_buffers()
         for packet in packets:
             serial = index.landmarks.get((packet.pos, packet.size), serial)
-            if first <= serial < len(index.frames):
+            if index.keys[key] <= serial < len(index.frames):
                 unwanted = index.frames[serial] < start and not index.counted
                 decoder.skip_frame = "NONREF" if unwanted else "DEFAULT"
                 packet.pts = packet.dts = serial
@@ -126,6 +126,6 @@ class MovieReader:
                 landed = next((packet for packet in packets if (packet.pos, packet.size) in index.landmarks), None)
                 if landed and (serial := index.landmarks[landed.pos, landed.size]) <= index.keys[key]:
                     return serial, chain([landed], packets)
-        self.close()
-        self._open()
+        with self._file:
+            self._open()
         return 0, container.packets(self._file, self.stream)

@@ -151,18 +151,31 @@ def box(kind, *parts):
     return struct.pack(">I", 8 + sum(map(len, parts))) + kind + b"".join(parts)
 
 
+def append_to_box(path, nesting, more):
+    content = bytearray(path.read_bytes())
+    for kind in nesting:
+        start = content.rindex(kind) - 4
+        (size,) = struct.unpack_from(">I", content, start)
+        struct.pack_into(">I", content, start, size + len(more))
+    content[start + size : start + size] = more
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("resume", [15, 21])
+def test_a_middle_cut_out_by_an_edit_list(clean, truth, tmp_path, resume):
+    path = convert(clean, tmp_path / "edited.mov", f"{X264} -bf 0 -video_track_timescale 30 -use_editlist 0")
+    # Each edit has a length in milliseconds, a first frame and a rate.
+    edits = box(b"elst", struct.pack(">8I", 0, 2, 400, 0, 1 << 16, 300, resume, 1 << 16))
+    append_to_box(path, [b"moov", b"trak"], box(b"edts", edits))
+    assert_shows(path, truth[[*range(12), *range(resume, resume + 9)]])
+
+
 @pytest.mark.parametrize(("kind", "value"), [(1, b"27"), (21, b"\0\x1b"), (23, struct.pack(">f", 27))])
 def test_the_lens_in_an_iphones_video_track(clean, tmp_path, kind, value):
     keys = box(b"keys", struct.pack(">II", 0, 2), box(b"mdta", b"lens_model"), box(b"mdta", FOCAL_KEY.encode()))
     values = box(b"ilst", box(struct.pack(">I", 2), box(b"data", struct.pack(">II", kind, 0), value)))
     meta = box(b"meta", box(b"hdlr", bytes(8), b"mdta", bytes(14)), keys, values)
-    content = bytearray(convert(clean, tmp_path / "iphone.mov", "-c copy").read_bytes())
-    for parent in (b"moov", b"trak"):
-        start = content.rindex(parent) - 4
-        (size,) = struct.unpack_from(">I", content, start)
-        struct.pack_into(">I", content, start, size + len(meta))
-    content[start + size : start + size] = meta
-    (tmp_path / "iphone.mov").write_bytes(content)
+    append_to_box(convert(clean, tmp_path / "iphone.mov", "-c copy"), [b"moov", b"trak"], meta)
     assert Video(tmp_path / "iphone.mov").clip.focal == 27
     assert Video(clean).clip.focal is None
 
