@@ -57,7 +57,7 @@ def run(
             _report(source, error)
             failures += 1
             continue
-        for note in dict.fromkeys((*take.clip.notes, *take.notes)):
+        for note in take.notes:
             say(f"{source}: {note}")
         sys.stdout.buffer.writelines(os.fsencode(path) + b"\n" for path in written)
         sys.stdout.flush()

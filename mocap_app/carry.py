@@ -20,7 +20,7 @@ _REACH_SECONDS, _REACH_ROWS = 0.5, 12
 """How far from a drag the edge of a slip is looked for, and how far apart two drags work together: the longer."""
 _GAP_SECONDS = 0.5
 """A fix does not cross a longer gap in the track."""
-_STEADINESS = 0.15
+_STEADINESS = 0.05
 """The cost of a shift that changes, beside that of one that bends."""
 
 

@@ -27,10 +27,13 @@ def settings_for(source: Path, **choices: Any) -> Settings:
     """The user's choices, over a project's own settings or else the defaults."""
     _check_names(choices, Settings, "setting")
     choices |= {name: str(choices[name]) for name in choices.keys() & {"person", "model"}}
+    if "model" in choices and choices["model"] not in registry.lifters() and Path(choices["model"]).is_file():
+        choices["model"] = str(Path(choices["model"]).absolute())  # A project is opened from other folders too.
     if not _is_project(source):
         return Settings(**choices)
     # The device that made a project may not be on this machine.
-    return replace(project.load(source).settings, **{"device": Settings.device} | choices)
+    choices.setdefault("device", Settings.device)
+    return replace(project.load(source).settings, **choices)
 
 
 def options_for(**choices: Any) -> ExportOptions:
@@ -52,10 +55,10 @@ def capture(
     `partial` is given the motion so far while a video is read. `video` is the footage of a keypoint file, or of a
     project that has lost it; `size` is the picture's width and height, for keypoints without footage.
     """
-    check_settings(settings)
     if _is_project(source):
         take = project.load(source)
         return _from_project(project.relink(take, video) if video else take, settings, progress)
+    check_settings(settings)
     if keypoint_files.is_keypoint_file(source):
         return _reconstruct(_read_keypoints(source, settings, progress, video, size), settings, (), progress)
     if video or size:
@@ -149,6 +152,7 @@ def _from_project(take: Take, settings: Settings, progress: Progress) -> Take:
     saved, edits = take.settings, take.edits
     if replace(settings, device=saved.device) == saved:
         return take
+    check_settings(settings)
     if settings.detector != saved.detector:
         return _reconstruct(_detect(take.clip.path, settings, progress), settings, edits, progress)
     if (settings.start, settings.end) != (saved.start, saved.end):

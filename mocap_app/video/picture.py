@@ -52,7 +52,7 @@ class Display:
         layout = "rgb48le" if is_hdr else "rgb24"
         scaled = self._scalers.get(size).reformat(picture, *size, layout, interpolation=Interpolation.AREA, threads=1)
         # A picture that needed no conversion is still the decoder's, and the caller may draw on what it gets.
-        rgb = scaled.to_ndarray().copy() if scaled is picture else scaled.to_ndarray()
+        rgb: np.ndarray = scaled.to_ndarray().copy() if scaled is picture else scaled.to_ndarray()
         if picture.interlaced_frame:
             _keep_one_field(rgb, self.first_field)
         if is_hdr:
