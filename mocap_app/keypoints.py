@@ -5,7 +5,7 @@ A detector that lacks a point gives it confidence 0.
 
 import numpy as np
 
-from mocap_app.skeleton import other_side
+from mocap_app.skeleton import JOINT, JOINTS, other_side
 
 _PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "heel", "big_toe", "index", "pinky")
 KEYPOINTS = ("nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "right")))
@@ -33,3 +33,21 @@ EDGES = (
 def pairs(*parts: str) -> list[int]:
     """The indices of the left and the right point of each part."""
     return [KEYPOINT[f"{side}_{part}"] for part in parts for side in ("left", "right")]
+
+
+def _blends() -> np.ndarray:
+    blends = np.zeros((len(JOINTS), len(KEYPOINTS)), np.float32)
+    for name in JOINT.keys() & KEYPOINT.keys():
+        blends[JOINT[name], KEYPOINT[name]] = 1
+    for name, height in (("hips", 0.05), ("spine", 0.2), ("chest", 0.55), ("upper_chest", 0.8)):
+        blends[JOINT[name], pairs("hip", "shoulder")] = np.repeat([1 - height, height], 2) / 2
+    blends[JOINT["neck"], pairs("shoulder", "ear")] = 0.25
+    blends[JOINT["head"], pairs("ear")] = 0.5
+    for side, shares in (("left", (0.65, 0.35)), ("right", (0.35, 0.65))):
+        blends[JOINT[f"{side}_collar"], pairs("shoulder")] = shares
+        blends[JOINT[f"{side}_toe"], KEYPOINT[f"{side}_big_toe"]] = 1
+    return blends
+
+
+TO_JOINTS = _blends()
+"""(J, K) about where each joint of the skeleton is in the picture, as a blend of keypoints."""

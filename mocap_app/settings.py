@@ -16,6 +16,8 @@ class Settings:
     # These apply without detecting again.
     model: str = "mott"
     """A lifter's name, or the path of a weights file."""
+    stride: int = 3
+    """APP reads one image in this many, counted at 30 a second."""
     focal: float | None = None
     """35 mm equivalent."""
     height: float | None = None

@@ -11,22 +11,22 @@ STATURE = 1.72
 
 # name: (parent, position at rest in metres). The right side mirrors the left.
 _TRUNK = {
-    "hips": (None, (0.0, 0.930, 0.0)),
-    "spine": ("hips", (0.0, 1.030, -0.020)),
-    "chest": ("spine", (0.0, 1.150, -0.020)),
-    "upper_chest": ("chest", (0.0, 1.280, -0.020)),
-    "neck": ("upper_chest", (0.0, 1.460, -0.010)),
-    "head": ("neck", (0.0, 1.560, 0.010)),
+    "hips": (None, (0.0, 0.920, 0.0)),
+    "spine": ("hips", (0.0, 1.000, -0.035)),
+    "chest": ("spine", (0.0, 1.160, -0.025)),
+    "upper_chest": ("chest", (0.0, 1.290, -0.040)),
+    "neck": ("upper_chest", (0.0, 1.475, 0.0)),
+    "head": ("neck", (0.0, 1.570, 0.030)),
 }
 _SIDE = {
-    "collar": ("upper_chest", (0.030, 1.410, 0.0)),
-    "shoulder": ("collar", (0.175, 1.400, 0.0)),
-    "elbow": ("shoulder", (0.460, 1.400, 0.0)),
-    "wrist": ("elbow", (0.710, 1.400, 0.0)),
-    "hip": ("hips", (0.090, 0.900, 0.0)),
+    "collar": ("upper_chest", (0.025, 1.405, 0.015)),
+    "shoulder": ("collar", (0.175, 1.390, 0.010)),
+    "elbow": ("shoulder", (0.460, 1.390, 0.010)),
+    "wrist": ("elbow", (0.700, 1.390, 0.010)),
+    "hip": ("hips", (0.090, 0.895, 0.0)),
     "knee": ("hip", (0.090, 0.485, 0.0)),
     "ankle": ("knee", (0.090, 0.075, 0.0)),
-    "toe": ("ankle", (0.090, 0.020, 0.130)),
+    "toe": ("ankle", (0.090, 0.025, 0.140)),
 }
 _JOINTS = _TRUNK | {
     f"{side}_{name}": (parent if parent in _TRUNK else f"{side}_{parent}", (sign * x, y, z))
@@ -51,7 +51,7 @@ REST = np.array([position for _, position in _JOINTS.values()])
 OFFSETS = np.array([REST[j] - REST[p] if p >= 0 else np.zeros(3) for j, p in enumerate(PARENTS)])
 """(J, 3) each joint's place in its parent's frame; zero for the root."""
 TIPS = {
-    "head": (0.0, 0.160, 0.0),
+    "head": (0.0, 0.150, 0.0),
     "left_wrist": (0.170, 0.0, 0.0),
     "right_wrist": (-0.170, 0.0, 0.0),
     "left_toe": (0.0, 0.0, 0.065),
@@ -71,11 +71,11 @@ def forward_kinematics(offsets: np.ndarray, root: np.ndarray, local: np.ndarray)
 
 
 def joint_positions(offsets: np.ndarray, root: np.ndarray, orientations: np.ndarray) -> np.ndarray:
-    """Positions (F, J, 3) of a skeleton whose joints have these orientations (F, J, 3, 3)."""
-    positions = np.empty(orientations.shape[:-1], orientations.dtype)
-    positions[:, 0] = root
+    """Positions (..., J, 3) of a skeleton whose joints have these orientations (..., J, 3, 3)."""
+    positions = np.einsum("...ab,...b->...a", orientations[..., PARENTS, :, :], offsets.astype(orientations.dtype))
+    positions[..., 0, :] = root
     for joint, parent in enumerate(PARENTS[1:], 1):
-        positions[:, joint] = positions[:, parent] + orientations[:, parent] @ offsets[joint]
+        positions[..., joint, :] += positions[..., parent, :]
     return positions
 
 

@@ -67,6 +67,22 @@ class Person:
 
 
 @dataclass(frozen=True, eq=False)
+class Refinement:
+    """APP's corrections. They are kept because they need the video, and take far longer than the lifter does."""
+
+    weights: str
+    """The SHA-256 of APP's file."""
+    frames: np.ndarray
+    """(n,) the frame of each image that was read."""
+    hosts: np.ndarray
+    """(n, J, 3) the lifter's pose there, in the camera's axes."""
+    shifts: np.ndarray
+    """(n, S, J, 3) what APP added to it, and to the poses that share its image."""
+    behind: bool
+    """Whether an edit has changed poses that APP has yet to look at again."""
+
+
+@dataclass(frozen=True, eq=False)
 class Take:
     observations: Observations
     """As detected, before any edit."""
@@ -79,6 +95,7 @@ class Take:
     """The main person first."""
     notes: tuple[str, ...] = ()
     """What the user should know: what was assumed, that the camera moved."""
+    refinement: Refinement | None = None
 
     @property
     def clip(self) -> Clip:

@@ -28,6 +28,11 @@ def to_picture(points: np.ndarray, crops: np.ndarray) -> np.ndarray:
     return (points - 0.5) @ _axes(crops) * crops[..., None, 2:3] + crops[..., None, :2]
 
 
+def from_picture(pixels: np.ndarray, crops: np.ndarray) -> np.ndarray:
+    """The reverse of `to_picture`."""
+    return (pixels - crops[..., None, :2]) / crops[..., None, 2:3] @ _axes(crops).swapaxes(-1, -2) + 0.5
+
+
 def cut(picture: np.ndarray, crop: np.ndarray, size: int) -> np.ndarray:
     """The crop as (size, size, 3), black outside the picture."""
     origin, right, below = to_picture(np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]) / size, crop)

@@ -1,0 +1,32 @@
+"""Renders the bundled clip: python -m benchmarks.make_sample 86_01.bvh mocap_app/resources/sample.mp4
+
+The motion is CMU's take 86_01 (jumps, kicks and punches), which the shipped models were not trained on.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from mocap_app.lift.stretches import focal_pixels
+from mocap_app.lifting import PHONE_FOCAL
+from mocap_app.progress import silent
+from mocap_app.train import bodies
+from mocap_app.train.corpus import build_corpus
+from mocap_app.train.render.film import Tripod, film
+
+FRAMES = np.arange(735, 930)
+WIDTH, HEIGHT = 960, 540
+BEARING, BODY, LOOK = -0.9, 0, 12
+
+
+def main(take: Path, out: Path) -> None:
+    motion = build_corpus([take], 0, silent).play(FRAMES, 0)
+    bank = bodies.build_bodies(BODY + 1, 0, silent)
+    joints = bodies.place(motion, bank.offsets[BODY])
+    tripod = Tripod.framing(joints, BEARING, 1.2, focal_pixels(PHONE_FOCAL, WIDTH, HEIGHT), WIDTH, HEIGHT)
+    film(out, motion, bank, BODY, tripod, np.random.default_rng(LOOK), fineness=2)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

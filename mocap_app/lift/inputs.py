@@ -1,0 +1,106 @@
+"""What a lifter reads. Training and capture both go through here, so they cannot disagree.
+
+Keypoints become rays of a virtual camera that is aimed at the person in every frame. A person at the edge of the
+picture then looks like one in the middle, and the lifter answers in that camera's axes, called the view.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from mocap_app.axes import aim
+from mocap_app.keypoints import KEYPOINTS, MIRROR, pairs
+
+RATE = 30
+"""Frames a second, for every lifter and whatever the clip's own rate."""
+
+# The channels of a point. A ray is in units of the focal length, from the middle of the picture; so is the depth hint.
+RAY, DEPTH, METRIC, CONFIDENCE, PINNED, HINTED, SEEN = slice(0, 2), 2, slice(3, 6), 6, 7, 8, 9
+POINT_CHANNELS = 10
+FRAME_CHANNELS = 8
+
+_WEIGHTS = np.full(len(KEYPOINTS), 0.1, np.float32)
+_WEIGHTS[pairs("shoulder", "hip", "knee", "ankle")] = 1
+_MIRROR_SIGNS = np.array([-1, 1, 1, -1, 1, 1, 1, 1, 1, 1], np.float32)
+
+
+def pack(rays: np.ndarray, confidence: np.ndarray, hints: np.ndarray, pinned: np.ndarray) -> np.ndarray:
+    """Points (..., K, POINT_CHANNELS). A point that was not seen is all zeros."""
+    seen = confidence > 0
+    hinted = np.isfinite(hints[..., 0])
+    flags = np.stack([confidence, pinned, hinted, seen], -1)
+    points = np.concatenate([rays, np.where(hinted[..., None], hints, 0), flags], -1, dtype=np.float32)
+    return points * seen[..., None]
+
+
+def mirror(points: np.ndarray) -> np.ndarray:
+    return points[..., MIRROR, :] * _MIRROR_SIGNS
+
+
+def resample(points: np.ndarray, times: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points (F, K, C) at other times, and how many seconds each of those lies from a real frame.
+
+    Gaps and slow clips are bridged by straight lines, and the ends are held.
+    """
+    steps = np.diff(times)
+    if len(steps) and np.median(steps) < 0.7 / RATE:
+        points = gaussian_filter1d(points, 0.35 / (RATE * np.median(steps)), axis=0, mode="nearest")
+    at = np.interp(grid, times, np.arange(len(times)))
+    before, after = np.floor(at).astype(int), np.ceil(at).astype(int)
+    share = (at - before).astype(np.float32)[:, None, None]
+    mixed = (1 - share) * points[before] + share * points[after]
+    seen = mixed[..., SEEN, None]
+    age = np.minimum(abs(grid - times[before]), abs(grid - times[after]))
+    age[age < 0.6 / RATE] = 0  # The clip's frames need not fall on the grid.
+    return mixed * (seen >= 0.5) / np.maximum(seen, 0.5), age
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """B windows of T frames."""
+
+    points: np.ndarray
+    """(B, T, K, POINT_CHANNELS) in the view, scaled to the person's size."""
+    frames: np.ndarray
+    """(B, T, FRAME_CHANNELS) what the view leaves out: its size, its turning, and the real camera's attitude."""
+    centre: np.ndarray
+    """(B, T, 2) the ray along which the view looks."""
+    size: np.ndarray
+    """(B,) the person's radius as an angle."""
+
+
+def view_axes(centre: np.ndarray) -> np.ndarray:
+    """(..., 3, 3) from the view along a ray (..., 2) to the camera."""
+    return aim(_directions(centre))
+
+
+def _directions(rays: np.ndarray) -> np.ndarray:
+    return np.concatenate([rays, np.ones_like(rays[..., :1])], -1)
+
+
+def prepare(points: np.ndarray, age: np.ndarray, still: np.ndarray) -> Inputs:
+    """From points (B, T, K, C) and age (B, T) as `resample` gives them, and whether the camera stood still (B,)."""
+    weights = points[..., SEEN] * _WEIGHTS + 1e-6
+    sums = np.concatenate([(weights[..., None, :] @ points[..., RAY])[..., 0, :], weights.sum(-1, keepdims=True)], -1)
+    sums = gaussian_filter1d(sums, 2.5, axis=1, mode="nearest")
+    centre = sums[..., :2] / sums[..., 2:]
+    axes = view_axes(centre)
+
+    rays = _directions(points[..., RAY]) @ axes
+    rays = rays[..., :2] / np.maximum(rays[..., 2:], 0.2)
+    size = np.sqrt((weights * (rays**2).sum(-1)).sum((1, 2)) / weights.sum((1, 2))).clip(1e-3)
+    scaled = points.copy()
+    scaled[..., RAY] = rays * points[..., SEEN, None] / size[:, None, None, None]
+    scaled[..., DEPTH] /= 2 * size[:, None, None]
+    scaled[..., METRIC] *= 2.5
+
+    turning = (np.gradient(axes[..., 2], axis=1)[..., None, :] @ axes)[..., 0, :2] * (RATE / 3 / size[:, None, None])
+    frames = np.empty((*age.shape, FRAME_CHANNELS), np.float32)
+    frames[..., :2] = turning.clip(-5, 5) * still[:, None, None]
+    frames[..., 2] = still[:, None]
+    frames[..., 3] = 5 * size[:, None]
+    frames[..., 4:6] = 3 * centre.clip(-1, 1)
+    frames[..., 6] = np.minimum(age * RATE, 1)
+    frames[..., 7] = np.minimum(age * 4, 2)
+    return Inputs(scaled.clip(-8, 8), frames, centre, size)

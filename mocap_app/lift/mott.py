@@ -1,0 +1,164 @@
+"""MOTT, the multi-granularity temporal Transformer.
+
+STE relates the keypoints within each frame. Then two branches run side by side: HTT attends over frames, each a whole
+pose, and JTTT over keypoints, each a whole track. Their results are fused into the pose.
+"""
+
+from dataclasses import dataclass
+from math import prod
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mocap_app.keypoints import KEYPOINTS
+from mocap_app.lift.inputs import FRAME_CHANNELS, POINT_CHANNELS
+from mocap_app.lift.layers import Layer, PoseHead, embedding, feed_forward
+
+K = len(KEYPOINTS)
+
+
+@dataclass(frozen=True)
+class MottConfig:
+    """The defaults are the paper's. A part with no layers is left out, as in its ablations."""
+
+    window: int = 81
+    output: str = "centre"
+    """`centre` is the paper's, one pose for a window. `sequence` gives every frame's in one pass."""
+    strides: tuple[int, ...] = (3, 3, 3, 3)
+    """How HTT narrows the window to its centre."""
+    ste_layers: int = 2
+    ste_width: int = 32
+    ste_heads: int = 8
+    htt_layers: int = 3
+    jttt_layers: int = 3
+    jttt_width: int = 256
+    width: int = 256
+    hidden: int = 512
+    heads: int = 8
+    reach: int = 0
+    """See `Layer`. The paper has none."""
+    features: int = 32
+    dropout: float = 0.1
+
+
+class _Strided(Layer):
+    """A layer whose feed-forward part is a strided convolution over time."""
+
+    def __init__(self, config: MottConfig, length: int, stride: int) -> None:
+        super().__init__(config.width, config.hidden, config.heads, config.dropout)
+        self.stride = stride
+        self.places = embedding(length, config.width)
+        self.feed_forward = self.feed_forward[:-1]
+        self.narrow = nn.Conv1d(config.hidden, config.width, 3, stride, padding=1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.attend(x + self.places)
+        narrowed = self.dropout(self.narrow(self.feed_forward(x).mT))
+        return (functional.max_pool1d(x.mT, self.stride) + narrowed).mT
+
+
+class _Holistic(nn.Module):
+    def __init__(self, config: MottConfig) -> None:
+        super().__init__()
+        self.places = embedding(config.window, config.width)
+        sizes = config.width, config.hidden, config.heads, config.dropout, config.reach
+        self.layers = nn.Sequential(*(Layer(*sizes) for _ in range(config.htt_layers)))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.layers(x + self.places)
+
+
+class _JointTracing(nn.Module):
+    _CHANNELS = 8
+    """What each keypoint hands back to each frame."""
+
+    def __init__(self, config: MottConfig) -> None:
+        super().__init__()
+        width = config.jttt_width
+        self.embed = nn.Linear(config.window * config.ste_width, width)
+        self.places = embedding(K, width)
+        self.layers = nn.Sequential(
+            *(Layer(width, 2 * width, config.heads, config.dropout) for _ in range(config.jttt_layers)),
+            nn.LayerNorm(width),
+        )
+        self.unroll = nn.Linear(width, config.window * self._CHANNELS)
+        self.merge = nn.Linear(K * self._CHANNELS, config.width)
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """From (B, T, K, C) to each keypoint's track (B, K, jttt_width) and their sum for each frame (B, T, width)."""
+        tracks = self.layers(self.embed(tokens.transpose(1, 2).flatten(2)) + self.places)
+        frames = self.unroll(tracks).unflatten(-1, (-1, self._CHANNELS)).transpose(1, 2)  # (B, T, K, channels)
+        return tracks, self.merge(frames.flatten(2))
+
+
+class _Fusion(nn.Module):
+    def __init__(self, config: MottConfig) -> None:
+        super().__init__()
+        self.mix = feed_forward(2 * config.width, config.hidden, config.width)
+        self.head = PoseHead(config.width, config.features)
+
+    def forward(self, holistic: Tensor, traced: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return self.head(holistic + self.mix(torch.cat([holistic, traced], -1)))
+
+
+class Mott(nn.Module):
+    Config = MottConfig
+    PRESETS: ClassVar = {
+        "default": MottConfig(
+            output="sequence",
+            ste_layers=1,
+            ste_width=16,
+            ste_heads=1,
+            htt_layers=4,
+            jttt_layers=1,
+            jttt_width=128,
+            heads=4,
+            reach=2,
+            dropout=0.0,
+        ),
+        "paper-27": MottConfig(27, strides=(3, 3, 3)),
+        "paper-81": MottConfig(81, strides=(3, 3, 3, 3)),
+        "paper-243": MottConfig(243, strides=(3, 3, 3, 3, 3)),
+        "paper-351": MottConfig(351, strides=(3, 9, 13)),
+    }
+
+    def __init__(self, config: MottConfig) -> None:
+        super().__init__()
+        self.config, self.window, self.centre = config, config.window, config.output == "centre"
+        if config.output not in ("centre", "sequence"):
+            raise ValueError("output must be centre or sequence")
+        if self.centre and prod(config.strides) != config.window:
+            raise ValueError("the strides must multiply to the window")
+        self.embed = nn.Linear(POINT_CHANNELS, config.ste_width)
+        self.places = embedding(K, config.ste_width)
+        sizes = config.ste_width, 2 * config.ste_width, config.ste_heads, config.dropout
+        self.ste = nn.Sequential(*(Layer(*sizes) for _ in range(config.ste_layers)))
+        self.embed_pose = nn.Linear(K * config.ste_width, config.width)
+        self.embed_frame = nn.Linear(FRAME_CHANNELS, config.width)
+        self.htt = _Holistic(config) if config.htt_layers else nn.Identity()
+        self.jttt = _JointTracing(config) if config.jttt_layers else None
+        self.fusion = _Fusion(config)
+        if self.centre:
+            lengths = [config.window // prod(config.strides[:i]) for i in range(len(config.strides))]
+            self.strided = nn.Sequential(*(_Strided(config, *s) for s in zip(lengths, config.strides, strict=True)))
+            self.gather = nn.Linear(K * config.jttt_width, config.width)
+            self.centre_fusion = _Fusion(config)
+
+    def forward(self, points: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """A Lifter's answers. In training, a centre model puts the centre's after those of all the window's frames."""
+        tokens = self.ste(self.embed(points.flatten(0, 1)) + self.places)  # (B * T, K, C)
+        tokens = tokens.unflatten(0, (-1, self.window))
+        holistic = self.htt((self.embed_pose(tokens.flatten(2)) + self.embed_frame(frames)).float())  # (B, T, width)
+        tracks, traced = self.jttt(tokens) if self.jttt else (None, torch.zeros_like(holistic))
+        if not self.centre:
+            return self.fusion(holistic, traced)
+        gathered = traced[:, :1] if tracks is None else self.gather(tracks.flatten(1))[:, None]
+        answers = self.centre_fusion(self.strided(holistic), gathered)
+        if not self.training:
+            return answers
+        joints, body, features = (
+            torch.cat(pair, 1) for pair in zip(self.fusion(holistic, traced), answers, strict=True)
+        )
+        return joints, body, features

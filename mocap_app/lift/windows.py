@@ -1,0 +1,139 @@
+"""Lifts a stretch of any length, through overlapping windows whose answers fade into each other."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from mocap_app.lift import inputs, protocol
+from mocap_app.lift.inputs import RATE, Inputs
+from mocap_app.lift.protocol import Lifter
+from mocap_app.rotations import rotate
+
+_BATCH = 8
+_REMEMBERED_FRAMES = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Lifted:
+    """G frames at `RATE`, in the camera's axes, for a person of `STATURE`."""
+
+    positions: np.ndarray
+    """(G, J, 3) from the hips."""
+    axes: np.ndarray
+    """(G, J, 2, 3) the X and Y axes of each joint's orientation, only roughly at right angles."""
+    error: np.ndarray
+    """(G, J) the metres by which the lifter expects to be wrong."""
+    hips: np.ndarray
+    """(G, 3) from the camera."""
+    velocity: np.ndarray
+    up: np.ndarray
+    contacts: np.ndarray
+    """(G, 4) from 0 to 1."""
+    features: np.ndarray
+    """(G, J, d) for APP."""
+
+
+def window_starts(length: int, lifter: Lifter) -> np.ndarray:
+    """Windows are laid from the first frame on, so that those of a growing stretch stay where they are."""
+    window = lifter.window
+    if lifter.centre:
+        return np.arange(length) - window // 2
+    if length <= window:
+        return np.array([(length - window) // 2])
+    return np.r_[0 : length - window : max(1, window // 2), length - window]
+
+
+def cut_window(points: np.ndarray, age: np.ndarray, start: int, window: int) -> tuple[np.ndarray, np.ndarray]:
+    """Past the ends, the first and the last frame are held and grow old."""
+    wanted = start + np.arange(window)
+    rows = wanted.clip(0, len(points) - 1)
+    return points[rows], age[rows] + abs(wanted - rows) / RATE
+
+
+def lift(lifter: Lifter, points: np.ndarray, age: np.ndarray, still: bool, step: Callable[[int], None]) -> Lifted:
+    """For points (G, K, C) and age (G,) as `inputs.resample` gives them. `step` is told how many frames are done."""
+    starts = window_starts(len(points), lifter)
+    places = np.array([lifter.window // 2]) if lifter.centre else np.arange(lifter.window)
+    fade = np.sin(np.pi * (places + 0.5) / lifter.window) ** 2 + 1e-4
+    sums: dict[str, np.ndarray] = {}
+    total = np.zeros(len(points))
+    for first in range(0, len(starts), _BATCH):
+        step(max(0, int(starts[first])))
+        batch = starts[first : first + _BATCH]
+        windows = [cut_window(points, age, start, lifter.window) for start in batch]
+        for start, answer in zip(batch, _memory.answers(lifter, windows, still, places), strict=True):
+            inside = (start + places >= 0) & (start + places < len(points))
+            rows = (start + places)[inside]
+            total[rows] += fade[inside]
+            for name, values in answer.items():
+                if name not in sums:
+                    sums[name] = np.zeros((len(points), *values.shape[1:]), np.float32 if name == "features" else float)
+                sums[name][rows] += (values[inside].T * fade[inside]).T
+    return Lifted(**{name: (values.T / total.astype(values.dtype)).T for name, values in sums.items()})
+
+
+_Answer = dict[str, np.ndarray]
+"""The fields of `Lifted`, for one window."""
+
+
+def _answer(
+    lifter: Lifter, windows: list[tuple[np.ndarray, np.ndarray]], still: bool, places: np.ndarray
+) -> list[_Answer]:
+    """The mean of what the lifter says of each window and of its mirror image."""
+    points, age = (np.array(part) for part in zip(*windows, strict=True))
+    count = len(windows)
+    given = inputs.prepare(
+        np.concatenate([points, inputs.mirror(points)]), np.tile(age, (2, 1)), np.full(2 * count, still)
+    )
+    joints, body, features = lifter(given.points, given.frames)
+    other_joints, other_body = protocol.mirror_answers(joints[count:], body[count:])
+    fields = _in_camera((joints[:count] + other_joints) / 2, (body[:count] + other_body) / 2, given, places)
+    fields["features"] = features[:count].astype(np.float16)
+    return [{name: values[index].copy() for name, values in fields.items()} for index in range(count)]
+
+
+def _in_camera(joints: np.ndarray, body: np.ndarray, given: Inputs, places: np.ndarray) -> _Answer:
+    view = inputs.view_axes(given.centre[: len(body), places])
+    depth = np.exp(body[..., protocol.DISTANCE]) * protocol.RADIUS / given.size[: len(body), None]
+    turned = [
+        joints[..., part] @ view.swapaxes(-1, -2) for part in (protocol.POSITION, protocol.X_AXIS, protocol.Y_AXIS)
+    ]
+    return {
+        "positions": turned[0] - turned[0][:, :, :1],
+        "axes": np.stack(turned[1:], -2),
+        "error": protocol.USUAL_ERROR * np.exp(joints[..., protocol.ERROR]),
+        "hips": rotate(view, np.concatenate([body[..., protocol.PLACE], depth[..., None]], -1)),
+        "velocity": rotate(view, body[..., protocol.VELOCITY]),
+        "up": rotate(view, body[..., protocol.UP]),
+        "contacts": expit(protocol.LOGIT * body[..., protocol.CONTACT]),
+    }
+
+
+class _Memory:
+    """The latest answers, so that after an edit only the windows that it touched are lifted again."""
+
+    def __init__(self) -> None:
+        self._answers: OrderedDict[tuple[Lifter, bool, bytes], _Answer] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def answers(
+        self, lifter: Lifter, windows: list[tuple[np.ndarray, np.ndarray]], still: bool, places: np.ndarray
+    ) -> list[_Answer]:
+        keys = [(lifter, still, hashlib.sha256(points.tobytes() + age.tobytes()).digest()) for points, age in windows]
+        with self._lock:
+            if new := {key: window for key, window in zip(keys, windows, strict=True) if key not in self._answers}:
+                self._answers.update(zip(new, _answer(lifter, [*new.values()], still, places), strict=True))
+            for key in keys:
+                self._answers.move_to_end(key)
+            answers = [self._answers[key] for key in keys]
+            while len(self._answers) * lifter.window > _REMEMBERED_FRAMES:
+                self._answers.popitem(last=False)
+        return answers
+
+
+_memory = _Memory()

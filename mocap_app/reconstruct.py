@@ -1,0 +1,81 @@
+"""From what was detected to a Take: lift, refine, solve. It runs again after every edit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mocap_app.edits import Edit, Hide, Rename, SetContact
+from mocap_app.lifting import PHONE_FOCAL, lift_clip
+from mocap_app.observations import Observations
+from mocap_app.progress import Progress, silent
+from mocap_app.refine import refine
+from mocap_app.settings import Settings
+from mocap_app.skeleton import STATURE
+from mocap_app.solve.bones import fit_offsets
+from mocap_app.solve.person import at_frames
+from mocap_app.solve.shot import Shot, Solved, solve_shot
+from mocap_app.solve.sizes import find_scales
+from mocap_app.take import Camera, Person, Refinement, Take
+
+
+def reconstruct(
+    observations: Observations,
+    settings: Settings,
+    edits: tuple[Edit, ...] = (),
+    progress: Progress = silent,
+    kept: Refinement | None = None,
+    look: bool = True,
+) -> Take:
+    """`kept` holds APP's corrections from before. Without `look` they must do, and the video is not read."""
+    lifting = lift_clip(observations, settings, edits, progress)
+    lifting, refinement, notes = refine(lifting, settings, kept, look, progress)
+    seen, lens, times, clip = lifting.seen, lifting.lens, lifting.times, observations.clip
+    shots = [
+        Shot.of(
+            span, times[span], seen.background[span], moved, lens, [p for p in lifting.parts if p.stretch.shot == i]
+        )
+        for i, (span, moved) in enumerate(zip(lifting.spans, lifting.moved, strict=True))
+    ]
+
+    parts = lifting.parts
+    numbers = sorted({part.number for part in parts})
+    scales = find_scales(shots, numbers[0], (settings.height or STATURE) / STATURE) if numbers else {}
+    skeletons = {n: (fit_offsets([part.lifted for part in parts if part.number == n]), scales[n]) for n in numbers}
+    overrides = [edit for edit in edits if isinstance(edit, SetContact)]
+    solved: list[Solved] = []
+    positions = []
+    for shot in shots:
+        progress("Solving", shot.frames.start, len(times))
+        motion, camera_path = solve_shot(shot, skeletons, settings, overrides)
+        solved += motion
+        positions.append(camera_path)
+
+    names = {edit.person: edit.name for edit in edits if isinstance(edit, Rename)}
+    hidden = {edit.person: edit.hidden for edit in edits if isinstance(edit, Hide)}
+    people = tuple(
+        Person(
+            number=number,
+            name=names.get(number, f"Person {number}"),
+            hidden=hidden.get(number, False),
+            track=seen.tracks[number],
+            height=scale * STATURE,
+            offsets=scale * offsets,
+            **at_frames([s for s in solved if s.part.number == number], seen.tracks[number], times, settings.mirrored),
+        )
+        for number, (offsets, scale) in skeletons.items()
+    )
+    rotations = np.concatenate([shot.rotations for shot in shots])
+    camera = Camera(lens.focal, rotations, np.concatenate(positions), any(shot.moved for shot in shots))
+    notes = (*clip.notes, *notes, *_notes(seen, settings, camera))
+    return Take(observations, settings, edits, times, camera, people, notes, refinement)
+
+
+def _notes(seen: Observations, settings: Settings, camera: Camera) -> Iterator[str]:
+    if not settings.height:
+        yield f"No height was given, so the main person is taken to be {STATURE} m tall."
+    if not (settings.focal or seen.clip.focal):
+        yield f"The file names no lens, so it is taken to be a phone's usual {PHONE_FOCAL:g} mm."
+    if camera.moved:
+        yield "The camera moved, so the path comes from the feet and may drift."
+    if seen.cuts:
+        yield f"The clip has {len(seen.cuts) + 1} shots, and each has a floor and an origin of its own."

@@ -1,0 +1,117 @@
+"""Decides when the feet are planted, and then holds them still."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from mocap_app.axes import LEGS, Limb, basis
+from mocap_app.rotations import X, Y, about, angle_between, between, two_bone_ik, unit
+from mocap_app.solve.path import NEAR_FLOOR
+from mocap_app.solve.pose import HIPS, Pose
+from mocap_app.solve.signals import blur, bridge, runs
+
+_MOST_DRIFT = 0.14
+"""A foot that goes further than this many metres while it seems planted has really slid or shuffled."""
+
+
+def find_contacts(likelihood: np.ndarray) -> np.ndarray:
+    """(G, 4) runs that are likely throughout and very likely somewhere."""
+    likelihood = blur(likelihood, 0.025)
+    contacts = np.zeros(likelihood.shape, bool)
+    for column, values in zip(contacts.T, likelihood.T, strict=True):
+        for run in runs(values > 0.45):
+            column[run] = values[run].max() > 0.65
+    return contacts
+
+
+def release_slides(contacts: np.ndarray, feet: np.ndarray) -> np.ndarray:
+    """Let go, for a moment, of a joint (G, 4, 3) that has drifted too far to be held in one place."""
+    contacts = contacts.copy()
+    for column, places in zip(contacts.T, feet.swapaxes(0, 1), strict=True):
+        pending = runs(column)
+        while pending:
+            run = pending.pop()
+            if np.linalg.norm(np.ptp(places[run], axis=0)) > 2 * _MOST_DRIFT:
+                drift = np.linalg.norm(places[run] - places[run.start], axis=1)
+                at = run.start + int(np.argmax(drift > drift.max() / 2))
+                first, last = max(run.start, at - 3), min(run.stop, at + 3)
+                column[first:last] = False
+                pending += [part for part in (slice(run.start, first), slice(last, run.stop)) if part.stop > part.start]
+    return contacts
+
+
+def plant_feet(pose: Pose, path: np.ndarray, contacts: np.ndarray) -> np.ndarray:
+    """Bend the pose's legs, in place, so that planted joints do not move. Gives the hips' path, eased to help."""
+    sides = contacts.reshape(-1, 2, 2).swapaxes(0, 1)
+    heights = (path[:, None] + pose.soles)[..., 1].reshape(-1, 2, 2).swapaxes(0, 1)
+    for leg, planted, height in zip(LEGS, sides, heights, strict=True):
+        _steady_foot(pose.orientations, leg, planted, height.min(1) < NEAR_FLOOR)
+    ankles = path[:, None] + pose.positions[:, [leg.end for leg in LEGS]]
+    soles = (path[:, None] + pose.soles).reshape(-1, 2, 2, 3)
+    targets = np.stack([ankles[:, side] + _hold(soles[:, side], sides[side]) for side in range(2)], 1)
+
+    path = _ease_pelvis(pose, path, targets, sides.any(2).T)
+    positions = path[:, None] + pose.positions
+    for leg, target in zip(LEGS, targets.swapaxes(0, 1), strict=True):
+        hip, knee, ankle = positions[:, leg.base : leg.end + 1].swapaxes(0, 1)
+        turns = two_bone_ik(hip, knee, ankle, target, pose.orientations[:, leg.base] @ leg.hinge)
+        pose.orientations[:, [leg.base, leg.middle]] = np.stack(turns, 1) @ pose.orientations[:, [leg.base, leg.middle]]
+    return path
+
+
+def _steady_foot(orientations: np.ndarray, leg: Limb, planted: np.ndarray, on_floor: np.ndarray) -> None:
+    """A foot that is down at heel and toe does not turn, and on the floor it lies flat."""
+    foot, flat = orientations[:, leg.end], planted.all(1)
+    wanted = foot.copy()
+    for run in runs(flat):
+        mean = basis(*foot[run].mean(0).T[:2])
+        level = on_floor[run].mean() > 0.5 and angle_between(mean[:, 1], Y) < np.radians(22)
+        wanted[run] = between(mean[:, 1], Y) @ mean if level else mean
+    change = bridge(Rotation.from_matrix(wanted @ foot.swapaxes(1, 2)).as_rotvec(), flat, 0.25)
+    orientations[:, leg.end] = foot = Rotation.from_rotvec(change).as_matrix() @ foot
+    # Toes on the floor stay level as the heel rises.
+    pitch = np.arcsin(np.clip(-foot[:, 1, 2], 0, 0.85))
+    orientations[:, leg.end + 1] = foot @ about(X, -pitch * blur(1.0 * (planted[:, 1] & on_floor), 0.05))
+
+
+def _hold(soles: np.ndarray, planted: np.ndarray) -> np.ndarray:
+    """How far (G, 3) to move a foot, given its heel and toe (G, 2, 3) and which of them are planted (G, 2)."""
+    shift = np.zeros((len(soles), 3))
+    both = planted[1:] & planted[:-1]
+    slip = (np.diff(soles, axis=0) * both[..., None]).sum(1) / np.maximum(both.sum(1), 1)[:, None]
+    for run in runs(planted.any(1)):
+        undo = -np.cumsum(np.r_[np.zeros((1, 3)), slip[run.start : run.stop - 1]], axis=0)
+        shift[run] = undo - undo.mean(0)
+        lowest = np.median((soles[run, :, 1] + shift[run, 1:2]).min(1))
+        shift[run, 1] -= lowest if lowest < NEAR_FLOOR else 0
+    shift = bridge(shift, planted.any(1)).copy()
+    sunk = -(soles[..., 1].min(1) + shift[:, 1])
+    shift[:, 1] += blur(sunk.clip(0, 2 * NEAR_FLOOR), 0.03) * ~planted.any(1)
+    return shift
+
+
+def _ease_pelvis(pose: Pose, path: np.ndarray, targets: np.ndarray, standing: np.ndarray) -> np.ndarray:
+    """Shift and roll the pelvis so that the knees keep their bend.
+
+    A straight knee bends by ten degrees to shorten its leg by three millimetres, and cannot lengthen it at all. Left
+    to the knees alone, holding the feet would make them pop.
+    """
+    positions = pose.positions
+    ankles = [leg.end for leg in LEGS]
+    legs = positions[:, ankles] - positions[:, HIPS]
+    length = np.linalg.norm(legs, axis=-1)
+    longest = -pose.offsets[[LEGS[0].middle, LEGS[0].end], 1].sum()
+    bend = 2 * np.arccos(np.clip(length / longest, 0, 1))
+    weights = (0.03 + blur(1.0 * standing, 0.06)) / (bend + 0.15) ** 2 * 4
+    for _ in range(2):
+        positions = pose.positions
+        reach = targets - path[:, None] - positions[:, HIPS]
+        excess, direction = np.linalg.norm(reach, axis=-1) - length, unit(reach)
+        forward = pose.orientations[:, 0, :, 2]
+        roll = np.vecdot(direction, np.cross(forward[:, None], positions[:, HIPS]))
+        effects = np.concatenate([direction, roll[..., None]], -1)  # (G, 2, 4) of x, y, z and roll on each leg
+        normal = effects.swapaxes(1, 2) @ (weights[..., None] * effects) + np.diag([3, 1, 3, 0.05])
+        change = np.linalg.solve(normal, effects.swapaxes(1, 2) @ (weights * excess)[..., None])[..., 0]
+        change = blur(change, 0.035)
+        path = path + change[:, :3]
+        pose.orientations[:, 0] = about(forward, change[:, 3].clip(-0.06, 0.06)) @ pose.orientations[:, 0]
+    return path

@@ -1,0 +1,74 @@
+"""The path of the hips: the one that best agrees with the picture, the lifter's velocity, the planted feet and the floor.
+
+It is one sparse least-squares problem. Each term is divided by how far it may be wrong, in metres a frame.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import solveh_banded
+
+from mocap_app.lift.inputs import RATE
+from mocap_app.rotations import Y, unit
+from mocap_app.solve.pose import Pose
+from mocap_app.solve.signals import differences
+
+NEAR_FLOOR = 0.07
+"""A planted foot within this many metres of the floor is on it. One that is further off is on a step."""
+
+_ACROSS = 0.006
+_ALONG = 0.035
+"""The picture places the hips well across the line of sight, and badly along it. Both are shares of the distance."""
+_VELOCITY = 0.006
+_PLANTED = 0.003
+_FLOOR = 0.015
+_JERK = 0.003
+
+
+def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.ndarray, floor: bool) -> np.ndarray:
+    """The hips (G, 3). The camera's positions (G, 3) count where they are `known` (G,), and Y = 0 if it is the `floor`."""
+    length, soles = len(contacts), pose.soles
+    doubt = (pose.error.mean(1) / 0.04).clip(0.7)
+    ray, distance = unit(pose.sight), np.linalg.norm(pose.sight, axis=-1).clip(2.5) * doubt
+    along = ray[:, :, None] * ray[:, None]
+    # Where the camera's place is unknown, a trace of this term still says where the path begins.
+    trust = np.where(known, 1, 1e-6) / distance**2
+    weights = (along / _ALONG**2 + (np.eye(3) - along) / _ACROSS**2) * trust[:, None, None]
+    pulls = np.einsum("gab,gb->ga", weights, camera + pose.sight)
+
+    planted = (contacts[1:] & contacts[:-1]) / (_PLANTED * doubt[1:, None]) ** 2
+    free = 1 / (_VELOCITY * doubt[1:]) ** 2
+    moves = free[:, None] * (pose.velocity[1:] + pose.velocity[:-1]) / (2 * RATE)
+    moves -= (planted[..., None] * np.diff(soles, axis=0)).sum(1)
+    step, jerk = differences(length, 1), differences(length, 3)
+    chain = step.T @ sparse.diags_array(free + planted.sum(1)) @ step + jerk.T @ jerk / _JERK**2
+    pulls += step.T @ moves
+
+    path = _solve(chain, weights, pulls)
+    if floor:
+        # Along the line of sight the first path may be well off, and so may the feet's height; then close in.
+        for reach in (NEAR_FLOOR + 0.06 * abs(pose.sight[:, 1:2]) + 0.1 * ~known[:, None], NEAR_FLOOR):
+            heights = path[:, 1:2] + soles[..., 1]
+            lowest = heights == np.where(contacts, heights, np.inf).min(1, keepdims=True)
+            down = (contacts & lowest & (heights < reach)) / _FLOOR**2
+            more = down.sum(1)[:, None, None] * np.outer(Y, Y)
+            path = _solve(chain, weights + more, pulls - (down * soles[..., 1]).sum(1)[:, None] * Y)
+    return path
+
+
+def _solve(chain: sparse.sparray, weights: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+    """The normal equations: `chain` (G, G) ties frames on each axis alike, and `weights` (G, 3, 3) tie the axes."""
+    length = len(pulls)
+    bands = np.zeros((min(10, 3 * length), length, 3))
+    for k in range(min(4, length)):
+        bands[3 * k, : length - k] = chain.diagonal(k)[:, None]
+    for k in range(3):
+        bands[k, :, : 3 - k] += weights.diagonal(k, 1, 2)
+    return solveh_banded(bands.reshape(len(bands), -1), pulls.ravel(), lower=True).reshape(-1, 3)
+
+
+def ground_level(heights: np.ndarray, contacts: np.ndarray) -> float:
+    """The level that soles at these heights (G, 4) stand on: the lowest that is much used, or else the lowest reached."""
+    planted = np.where(contacts, heights, np.inf).min(1)[contacts.any(1)]
+    if len(planted) < 0.1 * len(heights):
+        return float(np.quantile(heights.min(1), 0.1))
+    return float(np.median(planted[abs(planted - np.quantile(planted, 0.15, method="nearest")) < 1.5 * NEAR_FLOOR]))

@@ -1,0 +1,55 @@
+"""Puts a person's solved stretches back on the clip's own frames."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+
+from mocap_app import keypoints
+from mocap_app.axes import ARMS, LEGS
+from mocap_app.lift.inputs import SEEN
+from mocap_app.observations import Track
+from mocap_app.rotations import from_quaternions, to_quaternions
+from mocap_app.skeleton import JOINTS, local_rotations
+from mocap_app.solve.shot import Solved
+
+_DOUBTFUL = 0.13
+"""The expected error in metres, of the worst limb joint in sight, at which a frame is worth a look."""
+_LIMBS = [joint for limb in ARMS + LEGS for joint in (limb.middle, limb.end)]
+_HIDDEN = 0.1
+"""Below this confidence, the detector is guessing at a point that it cannot see."""
+
+
+def at_frames(solved: Sequence[Solved], track: Track, times: np.ndarray, mirrored: bool) -> dict[str, np.ndarray]:
+    """The arrays of a `Person`."""
+    parts = [_resample(item, times) for item in solved]
+    arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    seen = np.where(track.confidence < _HIDDEN, 0, track.confidence)[:, keypoints.MIRROR if mirrored else slice(None)]
+    # A joint is as sure as the least sure of the points that it lies between.
+    of_joints = np.stack([seen[:, blend > 0].min(1) for blend in keypoints.TO_JOINTS], 1)
+    confidence = np.zeros((len(arrays["frames"]), len(JOINTS)), np.float32)
+    _, ours, theirs = np.intersect1d(arrays["frames"], track.frames, return_indices=True)
+    confidence[ours] = of_joints[theirs]
+    return arrays | {"confidence": confidence}
+
+
+def _resample(solved: Solved, times: np.ndarray) -> dict[str, np.ndarray]:
+    stretch = solved.part.stretch
+    grid = stretch.times
+    wanted = times[stretch.frames].clip(grid[0], grid[-1])
+    nearest = np.interp(wanted, grid, np.arange(len(grid))).round().astype(int)
+
+    def smoothly(values: np.ndarray) -> np.ndarray:
+        return (
+            make_interp_spline(grid, values, k=3 if len(grid) > 3 else 1)(wanted) if len(grid) > 1 else values[nearest]
+        )
+
+    in_sight = (stretch.points[..., SEEN] @ keypoints.TO_JOINTS.T > 0.99)[:, _LIMBS]
+    worst = (solved.part.lifted.error[:, _LIMBS] * in_sight).max(1)
+    return {
+        "frames": stretch.frames,
+        "root": smoothly(solved.root),
+        "rotations": from_quaternions(smoothly(to_quaternions(local_rotations(solved.orientations)))),
+        "contacts": solved.contacts[nearest],
+        "doubt": (worst**2 / (worst**2 + _DOUBTFUL**2))[nearest],
+    }

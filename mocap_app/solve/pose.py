@@ -1,0 +1,55 @@
+"""One stretch of one person while it is being solved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mocap_app.axes import LEGS
+from mocap_app.lift.windows import Lifted
+from mocap_app.rotations import rotate
+from mocap_app.skeleton import CONTACTS, JOINT, REST, joint_positions
+from mocap_app.solve.bones import fit_orientations
+from mocap_app.solve.signals import calm
+
+FEET = [JOINT[name] for name in CONTACTS]
+HIPS = [leg.base for leg in LEGS]
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """G frames in the world's axes, at the person's own size."""
+
+    scale: float
+    offsets: np.ndarray
+    orientations: np.ndarray
+    sight: np.ndarray
+    """(G, 3) from the camera to the hips."""
+    velocity: np.ndarray
+    error: np.ndarray
+    """(G, J)"""
+
+    @property
+    def positions(self) -> np.ndarray:
+        """(G, J, 3) from the hips."""
+        return joint_positions(self.offsets, np.zeros(3), self.orientations)
+
+    @property
+    def soles(self) -> np.ndarray:
+        """(G, 4, 3) from the hips to the ground under each joint of `CONTACTS`, if that joint is planted."""
+        return self.positions[:, FEET] - self.scale * REST[FEET] * [0, 1, 0]
+
+
+def steady_pose(lifted: Lifted, attitude: np.ndarray, offsets: np.ndarray, scale: float, smoothing: float) -> Pose:
+    """Smoothing comes after the camera's attitude (G, 3, 3) is taken out, as a shaking camera is not jitter."""
+    to_world, noise = attitude.swapaxes(1, 2), smoothing * lifted.error
+    positions = calm(lifted.positions @ to_world, noise)
+    # A short bone turns far for a small error at its end.
+    axes = calm(lifted.axes @ to_world[:, None], 6 * noise.clip(0.03 * smoothing)[..., None])
+    return Pose(
+        scale,
+        scale * offsets,
+        fit_orientations(positions, axes, offsets),
+        scale * rotate(attitude, lifted.hips),
+        scale * rotate(attitude, lifted.velocity),
+        lifted.error,
+    )

@@ -1,0 +1,121 @@
+"""Solves everyone in one shot, in one world."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mocap_app.edits import SetContact
+from mocap_app.lift.stretches import Lens, Stretch
+from mocap_app.lift.windows import Lifted
+from mocap_app.settings import Settings
+from mocap_app.solve import attitude, feet
+from mocap_app.solve.bones import share_forearm_twist
+from mocap_app.solve.path import find_path, ground_level
+from mocap_app.solve.pose import Pose, steady_pose
+from mocap_app.solve.signals import blur
+
+_SAME_FLOOR = 0.35
+"""Someone whose feet seem to be within this many metres of the main person's floor stands on it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One stretch of one person."""
+
+    number: int
+    stretch: Stretch
+    lifted: Lifted
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    part: Part
+    root: np.ndarray
+    orientations: np.ndarray
+    contacts: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    frames: slice
+    times: np.ndarray
+    moved: bool
+    rotations: np.ndarray
+    """(N, 3, 3) from the camera's axes to the world's."""
+    parts: Sequence[Part]
+    """The main person's first."""
+
+    @classmethod
+    def of(
+        cls, frames: slice, times: np.ndarray, background: np.ndarray, moved: bool, lens: Lens, parts: Sequence[Part]
+    ) -> "Shot":
+        turns = attitude.turning(background, lens) if moved else np.tile(np.eye(3), (len(times), 1, 1))
+        people = [(part.stretch, part.lifted) for part in parts]
+        return cls(frames, times, moved, attitude.upright(turns, times, people, moved), parts)
+
+    def attitude(self, part: Part) -> np.ndarray:
+        return attitude.sample(self.rotations, self.times, part.stretch.times)
+
+
+def solve_shot(
+    shot: Shot,
+    skeletons: dict[int, tuple[np.ndarray, float]],
+    settings: Settings,
+    overrides: Sequence[SetContact],
+) -> tuple[list[Solved], np.ndarray]:
+    """The motion, and the camera's positions (N, 3), given each person's offsets at `STATURE` and their scale."""
+    camera = np.zeros((len(shot.times), 3))
+    if not shot.parts:
+        return [], camera
+    poses = [steady_pose(p.lifted, shot.attitude(p), *skeletons[p.number], settings.smoothing) for p in shot.parts]
+    contacts = [_override(feet.find_contacts(part.lifted.contacts), part, shot, overrides) for part in shot.parts]
+    main = [i for i, part in enumerate(shot.parts) if part.number == shot.parts[0].number]
+    level = ground_level(
+        np.concatenate([poses[i].sight[:, 1:2] + poses[i].soles[..., 1] for i in main]),
+        np.concatenate([contacts[i] for i in main]),
+    )
+    camera += -poses[0].sight[0] * [1, 0, 1] - [0, level, 0]
+    known = np.full(len(camera), not shot.moved)
+
+    solved = []
+    for part, pose, planted in zip(shot.parts, poses, contacts, strict=True):
+        eye = _interpolate(part.stretch.times, shot.times, camera)
+        placed = np.interp(part.stretch.times, shot.times, known) > 0.99
+        path = find_path(pose, planted, eye, placed, floor=False)
+        own_level = ground_level(path[:, 1:2] + pose.soles[..., 1], planted)
+        # Whoever stands well above or below the floor, on a stage or a roof, has a floor of their own.
+        ground = np.array([0, own_level if abs(own_level) > _SAME_FLOOR and placed.any() else 0, 0])
+        eye[:, 1] -= ground[1] if part.number == shot.parts[0].number and placed.any() else own_level
+        path = find_path(pose, planted, eye, placed, floor=True)
+        planted = _override(feet.release_slides(planted, path[:, None] + pose.soles), part, shot, overrides)
+        path = feet.plant_feet(pose, path, planted) + ground
+        share_forearm_twist(pose.orientations)
+        solved.append(Solved(part, path, pose.orientations, planted))
+        if not placed.all():
+            _locate_camera(camera, known, shot, part, pose, path)
+    sink = np.array([0, settings.floor, 0])
+    return [replace(item, root=item.root - sink) for item in solved], camera - sink
+
+
+def _interpolate(wanted: np.ndarray, times: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return np.stack([np.interp(wanted, times, column) for column in vectors.T], -1)
+
+
+def _locate_camera(camera: np.ndarray, known: np.ndarray, shot: Shot, part: Part, pose: Pose, path: np.ndarray) -> None:
+    """A moving camera is wherever it would see this person on their path. Later people are then placed from it."""
+    rows = part.stretch.frames - shot.frames.start
+    rows = rows[~known[rows]]
+    camera[rows] = _interpolate(shot.times[rows], part.stretch.times, blur(path - pose.sight, 0.1))
+    known[rows] = True
+    if known.any():
+        camera[:] = _interpolate(shot.times, shot.times[known], camera[known])
+
+
+def _override(contacts: np.ndarray, part: Part, shot: Shot, overrides: Sequence[SetContact]) -> np.ndarray:
+    frames = shot.frames.start + np.interp(part.stretch.times, shot.times, np.arange(len(shot.times)))
+    for edit in overrides:
+        if edit.person == part.number:
+            columns = slice(0, 2) if edit.side == "left" else slice(2, 4)
+            contacts[(frames >= edit.start - 0.5) & (frames < edit.stop - 0.49), columns] = edit.planted
+    return contacts

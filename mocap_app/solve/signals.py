@@ -1,0 +1,65 @@
+"""Filters for signals at the lifter's rate, with time on their first axis. None of them lags."""
+
+import numpy as np
+from scipy import sparse
+from scipy.interpolate import PchipInterpolator
+from scipy.linalg import solveh_banded
+from scipy.ndimage import gaussian_filter1d
+
+from mocap_app.lift.inputs import RATE
+
+
+def differences(length: int, order: int) -> sparse.csr_array:
+    """The matrix that takes the `order`-th differences of a signal."""
+    matrix = sparse.eye_array(length, format="csr")
+    for _ in range(min(order, length)):
+        matrix = matrix[1:] - matrix[:-1]
+    return matrix
+
+
+def low_pass(values: np.ndarray, hertz: float) -> np.ndarray:
+    """Whittaker's smoother of the third order: as steep as a Butterworth filter, and it needs no padding at the ends."""
+    if len(values) < 4 or hertz >= RATE / 2:
+        return values
+    stencil = np.array([-1, 3, -3, 1]) / (2 * np.sin(np.pi * hertz / RATE)) ** 3
+    bands = np.zeros((4, len(values)))
+    for k in range(4):
+        bands[k, : len(values) - k] = np.convolve(np.ones(len(values) - 3), stencil[k:] * stencil[: 4 - k])
+    bands[0] += 1
+    return solveh_banded(bands, values.reshape(len(values), -1), lower=True).reshape(values.shape)
+
+
+def blur(values: np.ndarray, seconds: float) -> np.ndarray:
+    return gaussian_filter1d(values, seconds * RATE, axis=0, mode="nearest")
+
+
+def calm(vectors: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Vectors (G, ..., 3) without jitter of about the size `noise` (G, ...).
+
+    Each band of frequencies is kept where it stands out from the noise and dropped where it does not, so a person at
+    rest is still and a kick keeps its snap.
+    """
+    if not noise.any():
+        return vectors
+    result = below = low_pass(vectors, 1.0)
+    for hertz, level in ((2.0, 0.10), (4.0, 0.10), (7.0, 0.14)):
+        passed = low_pass(vectors, hertz)
+        band, below = passed - below, passed
+        power = blur((band**2).sum(-1), 0.5 / hertz)
+        result = result + band * (power / (power + (level * noise) ** 2))[..., None]
+    return result
+
+
+def runs(flags: np.ndarray) -> list[slice]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+
+
+def bridge(values: np.ndarray, known: np.ndarray, seconds: float = 0.4) -> np.ndarray:
+    """Corrections that are known in some frames, eased across the others and fading to zero away from them."""
+    far = np.convolve(known, np.ones(2 * round(seconds * RATE) + 1))[round(seconds * RATE) :][: len(known)] == 0
+    values = (values.T * known).T
+    rows = np.flatnonzero(known | far)
+    if len(rows) < 2:
+        return np.broadcast_to(values[rows], values.shape)
+    return PchipInterpolator(rows, values[rows])(np.arange(len(known)).clip(rows[0], rows[-1]))

@@ -1,0 +1,1 @@
+"""From a folder of BVH files to a lifter's weights."""

@@ -1,0 +1,43 @@
+"""Everything that is made from one folder of BVH files, kept in the user's cache so that a killed run goes on."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+
+from mocap_app.detect.blazepose import BlazePose
+from mocap_app.files import cache_dir
+from mocap_app.progress import Progress
+from mocap_app.train import store
+from mocap_app.train.bodies import Bodies, build_bodies
+from mocap_app.train.corpus import Corpus, build_corpus
+from mocap_app.train.render.clips import Rendered, load_clips, render_clips
+
+
+class Dataset:
+    def __init__(self, files: list[Path], bodies: int, seed: int, progress: Progress) -> None:
+        self._files, self._bodies, self._progress = files, bodies, progress
+        digest = hashlib.sha256(f"{bodies} {seed}".encode())
+        for path in files:
+            digest.update(path.read_bytes())
+        self.folder = cache_dir() / "training" / digest.hexdigest()[:16]
+        # Held-out motion is then shown on other bodies, in other places.
+        self.seed = int(digest.hexdigest()[:8], 16)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return store.cached(
+            Corpus, self.folder / "corpus.npz", lambda: build_corpus(self._files, self.seed, self._progress)
+        )
+
+    @cached_property
+    def bodies(self) -> Bodies:
+        return store.cached(
+            Bodies, self.folder / "bodies.npz", lambda: build_bodies(self._bodies, self.seed, self._progress)
+        )
+
+    def renders(self, count: int) -> Rendered:
+        folder = self.folder / "renders"
+        render_clips(
+            folder, count, self.seed, self.corpus, self.bodies, BlazePose("auto", self._progress), self._progress
+        )
+        return load_clips(folder, count)

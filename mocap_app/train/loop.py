@@ -1,0 +1,93 @@
+"""The training loop: seeded by the step, so that a run that was killed goes on exactly as it would have."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mocap_app.errors import MocapError
+from mocap_app.files import atomic
+from mocap_app.progress import Progress
+from mocap_app.train.curves import draw_curves
+
+_SECONDS_BETWEEN_CHECKPOINTS = 60
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch: int
+    rate: float
+    seed: int
+
+    def share(self, step: int) -> float:
+        """The learning rate warms up, holds, and falls to nothing over the last part of the run."""
+        return min((step + 1) / min(100, self.steps / 10 + 1), 1, (self.steps - step) / (0.7 * self.steps))
+
+
+def fit(
+    model: nn.Module,
+    loss: Callable[[np.random.Generator], Tensor],
+    validate: Callable[[], dict[str, float]],
+    schedule: Schedule,
+    recipe: str,
+    folder: Path,
+    progress: Progress,
+) -> None:
+    """Train on the `loss` of a random batch. The folder keeps a checkpoint for this `recipe`, a log and its curves."""
+    optimisers = _optimisers(model)
+    path, log, start = folder / "checkpoint.pt", [], 0
+    folder.mkdir(parents=True, exist_ok=True)
+    if path.exists():
+        saved = torch.load(path, weights_only=True, map_location="cpu")
+        if saved["recipe"] != recipe:
+            raise MocapError(f"{folder}: holds a run with other settings or data; name another folder")
+        start, log = saved["step"], saved["log"]
+        for part, state in zip([model, *optimisers], saved["states"], strict=True):
+            part.load_state_dict(state)
+
+    losses, saved_at = [], time.monotonic()
+    for step in range(start, schedule.steps):
+        progress("Training", step, schedule.steps)
+        rng = np.random.default_rng([schedule.seed, step])
+        torch.manual_seed(int(rng.integers(2**31)))
+        model.train().zero_grad()
+        value = loss(rng)
+        value.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0, error_if_nonfinite=True)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = schedule.rate * schedule.share(step)
+            optimiser.step()
+        losses.append(value.item())
+        if step + 1 == schedule.steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+            model.eval()
+            log.append({"step": step + 1, "loss": float(np.mean(losses))} | validate())
+            states = [part.state_dict() for part in [model, *optimisers]]
+            with atomic(path) as draft:
+                torch.save({"recipe": recipe, "step": step + 1, "log": log, "states": states}, draft)
+            (folder / "log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in log))
+            draw_curves(log, folder / "curves.png")
+            losses, saved_at = [], time.monotonic()
+    model.eval()
+
+
+def mixed_precision(device: str) -> torch.autocast:
+    """bf16 where the hardware has it."""
+    if device == "cpu":
+        return torch.autocast(device, torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast(device, torch.bfloat16, enabled=device == "cuda" and torch.cuda.is_bf16_supported())
+
+
+def _optimisers(model: nn.Module) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices, which gets further than Adam in the few steps that a CPU allows."""
+    matrices = {m.weight: None for m in model.modules() if isinstance(m, nn.Linear) and min(m.weight.shape) >= 16}
+    others = [parameter for parameter in model.parameters() if parameter not in matrices]
+    return [
+        torch.optim.Muon([*matrices], weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
+    ]

@@ -1,0 +1,23 @@
+"""The field's measures of pose error. Poses are (..., J, 3) in metres, relative to their root."""
+
+import numpy as np
+
+from mocap_app.axes import nearest_rotation
+
+
+def errors(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """(..., J) in millimetres. Their mean is MPJPE."""
+    return 1000 * np.linalg.norm(poses - truth, axis=-1)
+
+
+def aligned(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Each pose turned, moved and scaled onto the truth, as for P-MPJPE."""
+    middle = truth.mean(-2, keepdims=True)
+    poses, truth = poses - poses.mean(-2, keepdims=True), truth - middle
+    turned = poses @ nearest_rotation(poses.swapaxes(-1, -2) @ truth)
+    return middle + turned * (turned * truth).sum((-1, -2), keepdims=True) / (poses**2).sum((-1, -2), keepdims=True)
+
+
+def turn_errors(rotations: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The degrees between rotations (..., 3, 3)."""
+    return np.degrees(np.arccos(np.clip(((rotations * truth).sum((-1, -2)) - 1) / 2, -1, 1)))

@@ -1,0 +1,176 @@
+"""Renders short random clips, runs the real detector on them, and keeps the video, the truth and the detections."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from mocap_app.axes import LEGS, aim
+from mocap_app.detect import crops
+from mocap_app.detect.protocol import Detector
+from mocap_app.keypoints import pairs
+from mocap_app.lift.inputs import RATE
+from mocap_app.observations import Track
+from mocap_app.progress import Progress
+from mocap_app.rotations import Y, Z, about, unit
+from mocap_app.train import bodies, cameras, store
+from mocap_app.train.corpus import Corpus, Motion
+from mocap_app.train.embellish import wander
+from mocap_app.train.render.renderer import Renderer
+from mocap_app.train.render.scenery import random_light, random_place
+from mocap_app.train.render.wardrobe import dress
+from mocap_app.video import Video
+from mocap_app.video.writer import VideoWriter
+
+LENGTH = 81
+SIDE = 320
+"""The picture is small, and the camera pans and zooms to keep the person in it: the detector sees only its crop."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rendered:
+    """The record of one clip, or of several along a first axis."""
+
+    positions: np.ndarray
+    orientations: np.ndarray
+    contacts: np.ndarray
+    marks: np.ndarray
+    eye: np.ndarray
+    """(F, 3) the camera's position."""
+    axes: np.ndarray
+    focal: np.ndarray
+    occluded: np.ndarray
+    """Whether something or someone was put in the way."""
+    keypoints: np.ndarray
+    confidence: np.ndarray
+    hints: np.ndarray
+    crops: np.ndarray
+
+
+def render_clips(
+    folder: Path, count: int, seed: int, corpus: Corpus, bank: bodies.Bodies, detector: Detector, progress: Progress
+) -> None:
+    """Make those of `count` clips that the folder lacks. Each depends only on the seed and its number."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with Renderer(SIDE, SIDE) as renderer:
+        for number in range(count):
+            progress("Rendering", number, count)
+            path = folder / f"{number:06}.npz"
+            if not path.exists():
+                rng = np.random.default_rng([seed, number])
+                store.save(_render(path.with_suffix(".mp4"), rng, corpus, bank, renderer, detector), path)
+
+
+def load_clips(folder: Path, count: int) -> Rendered:
+    clips = [vars(store.load(Rendered, folder / f"{number:06}.npz")) for number in range(count)]
+    return Rendered(**{name: np.stack([clip[name] for clip in clips]) for name in clips[0]})
+
+
+def _render(
+    path: Path, rng: np.random.Generator, corpus: Corpus, bank: bodies.Bodies, renderer: Renderer, detector: Detector
+) -> Rendered:
+    body, motion = int(rng.integers(len(bank.offsets))), tumble(corpus.draw(rng, LENGTH), rng)
+    joints = bodies.place(motion, bank.offsets[body])
+    truth = bodies.keypoints(joints, motion.orientations, bank.marks[body])
+    eye = cameras.random_path(rng, joints[:, 0], motion.orientations[0, 0] @ Z, still=True)
+    target = gaussian_filter1d(joints[:, 0], 3, axis=0, mode="nearest")
+    axes = aim(target - eye, -Y) @ about(Z, rng.normal(0, 0.1))
+    focal = SIDE / rng.uniform(2.15, 2.4) * np.maximum(np.linalg.norm(target - eye, axis=1) - 0.2, 0.8)
+
+    people, tracks = [dress(bank, body, rng)], [(joints, motion.orientations)]
+    in_the_way = False
+    if rng.random() < 0.15:
+        other, action = int(rng.integers(len(bank.offsets))), corpus.draw(rng, LENGTH)
+        spots, away = bodies.place(action, bank.offsets[other]), unit((target - eye).mean(0) * [1, 0, 1])
+        in_the_way = rng.random() < 0.3
+        aside = np.cross(away, Y) * rng.choice([-1, 1]) * rng.uniform(0.4, 1)
+        shift = (target - spots[:, 0]).mean(0) + aside + away * (-0.5 if in_the_way else rng.uniform(0.6, 3))
+        people.append(dress(bank, other, rng))
+        tracks.append((spots + shift * [1, 0, 1], action.orientations))
+    occluders = int(rng.integers(1, 3)) if rng.random() < 0.18 else 0
+    renderer.stage(people, random_place(rng, joints, eye[0], occluders), random_light(rng))
+
+    def expose(frame: int, lag: float) -> np.ndarray:
+        last = max(frame - 1, 0)
+        poses = [(p[frame] + lag * (p[last] - p[frame]), o[frame] + lag * (o[last] - o[frame])) for p, o in tracks]
+        feet = joints[frame, [leg.end for leg in LEGS]]
+        return cv2.cvtColor(renderer.draw(poses, feet, axes[frame], eye[frame], focal[frame]), cv2.COLOR_RGBA2RGB)
+
+    seen = (truth - eye[:, None]) @ axes
+    pixels = seen[..., :2] / seen[..., 2:] * focal[:, None, None] + SIDE / 2
+    speed = np.linalg.norm(np.diff(pixels, axis=0, prepend=pixels[:1]), axis=-1).max(1)
+    shutter = rng.uniform(0.2, 0.7) * (rng.random() < 0.4)
+    exposures = (
+        [expose(frame, lag) for lag in ((-shutter / 3, 0, shutter / 3) if speed[frame] * shutter > 4 else (0,))]
+        for frame in range(LENGTH)
+    )
+    edges = _edges(pixels, rng)
+    with VideoWriter(path, SIDE, SIDE, RATE, crf=int(rng.integers(15, 28)), preset="superfast") as writer:
+        for picture in _develop(exposures, edges, rng):
+            writer.write(picture)
+    track = _follow(path, detector, pixels, rng)
+    inside = ((track.keypoints >= edges[0]) & (track.keypoints <= edges[1])).all(-1)
+    return Rendered(
+        *(joints, motion.orientations, motion.contacts, bank.marks[body], eye, axes, focal),
+        np.array(in_the_way or occluders > 0),
+        *(track.keypoints, track.confidence * inside, track.hints, track.crops),
+    )
+
+
+def tumble(motion: Motion, rng: np.random.Generator) -> Motion:
+    """Now and then, tip the whole body over: lying, hanging and inverted poses are rare in motion capture."""
+    if rng.random() > 0.04:
+        return motion
+    angles = rng.uniform(0.3, np.pi) + 0.4 * wander(rng, len(motion.centre), 1, 25)[:, 0]
+    turns = about(unit(rng.normal(size=3) * [1, 0, 1]), angles).astype(np.float32)
+    return Motion(turns[:, None] @ motion.orientations, motion.centre, 0 * motion.contacts)
+
+
+def _edges(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The corners (2, 2) of the part of the picture that is kept. Beyond a real picture's edge, crops are black."""
+    low, high = pixels.min((0, 1)), pixels.max((0, 1))
+    edges = np.array([low - rng.exponential(200, 2) - 20, high + rng.exponential(200, 2) + 5])
+    if rng.random() < 0.1:
+        edges[1, 1] = low[1] + rng.uniform(0.4, 0.95) * (high[1] - low[1])
+    elif rng.random() < 0.04:
+        edges[0] += rng.uniform(0.1, 0.3) * (high - low + 160) * np.eye(2)[rng.integers(2)]
+    return edges.clip(0, SIDE).astype(int)
+
+
+def _develop(
+    exposures: Iterator[list[np.ndarray]], edges: np.ndarray, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """What a lens and a sensor do to each frame's exposures."""
+    blur = 0.42 + rng.exponential(0.22)
+    haze = rng.uniform(0, 0.25) * rng.random()
+    grain = rng.normal(255 * haze / 2 + 8, rng.uniform(0, 4), (2 * SIDE, SIDE, 3)).clip(0, 255).astype(np.uint8)
+    (left, top), (right, bottom) = edges
+    for pictures in exposures:
+        picture = pictures[0] if len(pictures) == 1 else (sum(p.astype(np.uint16) for p in pictures) // 3)
+        picture = cv2.GaussianBlur(np.asarray(picture, np.uint8), (5, 5), blur)
+        picture = cv2.addWeighted(picture, 1 - haze, grain[rng.integers(SIDE) :][:SIDE], 1, -8)
+        picture[:top] = picture[bottom:] = picture[:, :left] = picture[:, right:] = 0
+        yield picture
+
+
+def _follow(path: Path, detector: Detector, truth: np.ndarray, rng: np.random.Generator) -> Track:
+    """Crop as the tracker does, from what was found before. Where it would search for the person, start from the truth."""
+    hips, shoulders = (truth[:, pairs(part)].mean(1) for part in ("hip", "shoulder"))
+    radius = 1.1 * np.linalg.norm(truth - hips[:, None], axis=-1).max(1, keepdims=True)
+    fresh = crops.around(np.stack([hips, hips + unit(shoulders - hips) * radius], 1))
+    rows, crop, lag = [], fresh[0], int(rng.integers(1, 3))
+    with Video(path) as video:
+        for frame in video.frames():
+            picture, at = frame.rgb(), frame.index
+            for _ in range(1 if at else 3):
+                found = detector.detect(crops.cut(picture, crop, detector.size)[None])
+                row = crops.place(found, crop[None], np.array([at]), SIDE, SIDE)
+                crop = crops.around(crops.to_picture(found.anchors[0], crop)) if at % lag == 0 else crop
+            if found.presence[0] < 0.5 or np.linalg.norm(crop[:2] - hips[at]) > 0.2 * fresh[at, 2]:
+                row.confidence[:] = 0
+                crop = fresh[at]
+            rows.append(vars(row))
+    return Track(**{name: np.concatenate([row[name] for row in rows]) for name in rows[0]})

@@ -1,0 +1,73 @@
+"""A window of motion with a camera on it: the truth, and the axes in which the detector's errors are measured."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mocap_app import keypoints
+from mocap_app.axes import aim
+from mocap_app.rotations import Y
+from mocap_app.train import bodies
+from mocap_app.train.render.clips import SIDE, Rendered
+
+# What a detector gets wrong about a keypoint, in metres and in `Scene.view`: its place in the picture, its depth
+# hint and its metric hint. Then its confidence, which is 0 if it was not seen.
+SHIFT, DEPTH, METRIC, CONFIDENCE = slice(0, 2), 2, slice(3, 6), 6
+ERROR_CHANNELS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    positions: np.ndarray
+    """(T, J, 3)"""
+    orientations: np.ndarray
+    contacts: np.ndarray
+    marks: np.ndarray
+    eye: np.ndarray
+    """(T, 3) where the camera is."""
+
+    @classmethod
+    def of(cls, clips: Rendered, index: int) -> "Scene":
+        return cls(*(getattr(clips, name)[index] for name in ("positions", "orientations", "contacts", "marks", "eye")))
+
+    @cached_property
+    def view(self) -> np.ndarray:
+        """(T, 3, 3) a level camera aimed at the hips. The detector turns its crop upright, so roll is nothing to it."""
+        return aim(self.positions[:, 0] - self.eye, -Y).astype(np.float32)
+
+    @cached_property
+    def distance(self) -> np.ndarray:
+        """(T, 1, 1)"""
+        return np.linalg.norm(self.positions[:, 0] - self.eye, axis=-1).astype(np.float32)[:, None, None]
+
+    @cached_property
+    def keypoints(self) -> np.ndarray:
+        """(T, K, 3) from the hips, in the view."""
+        points = bodies.keypoints(self.positions, self.orientations, self.marks) - self.positions[:, :1]
+        return points.astype(np.float32) @ self.view
+
+    @cached_property
+    def rays(self) -> np.ndarray:
+        return self.keypoints[..., :2] / np.maximum(self.keypoints[..., 2:] + self.distance, 0.2)
+
+
+def detector_errors(scene: Scene, clips: Rendered, index: int) -> np.ndarray:
+    """(T, K, ERROR_CHANNELS) for a rendered clip."""
+    focal, hints = clips.focal[index, :, None, None], clips.hints[index]
+    to_view = clips.axes[index].swapaxes(1, 2) @ scene.view
+    rays = (clips.keypoints[index] - SIDE / 2) / focal
+    rays = np.concatenate([rays, np.ones_like(rays[..., :1])], -1) @ to_view
+    parts = [
+        (rays[..., :2] / rays[..., 2:] - scene.rays) * scene.distance,
+        hints[..., :1] / focal * scene.distance - scene.keypoints[..., 2:],
+        hints[..., 1:] @ to_view - scene.keypoints,
+        clips.confidence[index, ..., None],
+    ]
+    return np.concatenate(parts, -1, dtype=np.float32)
+
+
+def mirror(values: np.ndarray) -> np.ndarray:
+    """Keypoints (..., K, 3) or errors (..., K, ERROR_CHANNELS) of the mirror image."""
+    signs = np.array([-1, 1, 1, -1, 1, 1, 1], np.float32)
+    return values[..., keypoints.MIRROR, :] * signs[: values.shape[-1]]
