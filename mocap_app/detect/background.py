@@ -60,7 +60,7 @@ class Background:
         for *_, step in later:
             warp = step @ warp
         size = now.shape[::-1]
-        change = cv2.absdiff(now, cv2.warpPerspective(then, warp, size))
+        change = cv2.absdiff(now, cv2.warpPerspective(then, warp, size, borderMode=cv2.BORDER_REPLICATE))
         free = cv2.warpPerspective(self._free(people_then), warp, size) & self._free(people_now)
         return ((cv2.blur(change, (3, 3)) > 14) & (free == 255)).astype(np.uint8)
 

@@ -2,12 +2,14 @@
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, islice, repeat
+from itertools import chain, islice, pairwise, repeat
 
 import cv2
 import numpy as np
 
 from mocap_app.detect.pictures import Picture
+from mocap_app.detect.sightings import Sighting, overlap
+from mocap_app.detect.tracklets import Tracklet
 
 _NEIGHBOURS = 4
 """On each side. A flash, or footage whose frames are repeated, has another big change within this many."""
@@ -29,6 +31,17 @@ def mark_cuts(pictures: Iterator[Picture]) -> Iterator[tuple[Picture, bool]]:
         window[_NEIGHBOURS] = (None, change)
         window.popleft()
         window.append(next(changes))
+
+
+def real_cuts(shots: dict[int, list[Tracklet]], stride: int) -> tuple[int, ...]:
+    """The starts of these shots, but for those where everyone carried on: a caption came up, or a light went off."""
+    cuts = []
+    for (_, before), (cut, after) in pairwise(shots.items()):
+        ends = [Sighting(*each.rows[-1]) for each in before if each.rows["frame"][-1] == cut - stride]
+        starts = [each.rows["keypoints"][0] for each in after if each.rows["frame"][0] == cut]
+        if not ends or not all(any(overlap(end, start) > 0.7 for start in starts) for end in ends):
+            cuts.append(cut)
+    return tuple(cuts)
 
 
 def _changes(pictures: Iterator[Picture]) -> Iterator[tuple[Picture, float]]:

@@ -72,8 +72,11 @@ def sight(detector: Detector, requests: Sequence[Request], tries: int, slack: fl
 
 def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None]:
     used = np.stack([request.crop for request in requests])
-    pixels = np.stack([view(request, detector.size) for request in requests])
+    pixels, hidden = views(requests, detector.size)
     found = detector.detect(pixels)
+    # What is found under the paint is a guess, however sure the detector is.
+    x, y = (found.keypoints * detector.size).astype(int).clip(0, detector.size - 1).T
+    found = replace(found, confidence=found.confidence / (1 + hidden[np.arange(len(requests)), y, x].T))
     picture = requests[0].picture
     frames = np.array([request.picture.index for request in requests])
     rows = crops.place(found, used, frames, picture.width, picture.height)
@@ -102,22 +105,27 @@ def is_steady(detector: Detector, picture: Picture, sighting: Sighting, others: 
     return all(found and overlap(found, sighting.keypoints) > 0.75 for found in _detect(detector, tilted))
 
 
-def view(request: Request, size: int) -> np.ndarray:
-    """The pixels that a network is shown."""
-    crop = request.crop
-    pixels = request.picture.cut(crop, size)
-    if not request.hide:
-        return pixels
-    cos, sin = np.cos(crop[3]), np.sin(crop[3])
-    hidden = np.zeros((size, size), np.uint8)
-    for keypoints in request.hide:
-        paint(hidden, ((keypoints - crop[:2]) @ [[cos, -sin], [sin, cos]] / crop[2] + 0.5) * size, 1, widen=1.2)
-    # A flat colour would leave a silhouette, which is as much a person to a network, so the surroundings are spread in.
-    known = cv2.copyTo(cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA), 1 - hidden)
+def views(requests: Sequence[Request], size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels (B, size, size, 3) that a network is shown, and masks (B, size, size) of those painted over."""
+    pixels = np.stack([request.picture.cut(request.crop, size) for request in requests])
+    hidden = np.zeros(pixels.shape[:3], np.uint8)
+    for request, image, mask in zip(requests, pixels, hidden, strict=True):
+        x, y, side, angle = request.crop
+        cos, sin = np.cos(angle), np.sin(angle)
+        for keypoints in request.hide:
+            paint(mask, ((keypoints - (x, y)) @ [[cos, -sin], [sin, cos]] / side + 0.5) * size, 1, widen=1.2)
+        if mask.any():
+            _blend_in(image, mask)
+    return pixels, hidden
+
+
+def _blend_in(image: np.ndarray, mask: np.ndarray) -> None:
+    """Spread the surroundings over the mask. A flat colour would leave a silhouette, which to a network is a person."""
+    known = cv2.copyTo(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), 1 - mask)
     known = cv2.resize(known, (32, 32), interpolation=cv2.INTER_AREA)
     spread = cv2.GaussianBlur(known.astype(np.float32), (0, 0), 2) + known.mean(axis=(0, 1)) / 100 + 1e-3
-    filling = cv2.resize((255 * spread[..., :3] / spread[..., 3:]).clip(0, 255).astype(np.uint8), (size, size))
-    return cv2.copyTo(filling, hidden, pixels)
+    filling = (255 * spread[..., :3] / spread[..., 3:]).clip(0, 255).astype(np.uint8)
+    cv2.copyTo(cv2.resize(filling, mask.shape), mask, image)
 
 
 def paint(pixels: np.ndarray, keypoints: np.ndarray, colour: int, widen: float) -> None:

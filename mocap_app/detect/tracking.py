@@ -16,7 +16,7 @@ from mocap_app.detect.identities import identify
 from mocap_app.detect.pictures import Picture, Reel
 from mocap_app.detect.protocol import Detector
 from mocap_app.detect.search import Search, in_box
-from mocap_app.detect.shots import mark_cuts
+from mocap_app.detect.shots import mark_cuts, real_cuts
 from mocap_app.detect.tracklets import Tracklet, as_track
 from mocap_app.errors import MocapError
 from mocap_app.observations import Clip, Observations
@@ -49,7 +49,7 @@ def observe(
     motion = np.tile(np.eye(3), (len(clip.times), 1, 1))
 
     def so_far() -> Observations:
-        cuts = tuple(shots)[1:]
+        cuts = real_cuts(shots, frames.step)
         people = identify([tracklet.rows for shot in shots.values() for tracklet in shot], clip, cuts, frames)
         wanted = {"all": None, "main": "1"}.get(settings.person, settings.person)
         tracks = {number: as_track(rows) for number, rows in enumerate(people, 1) if wanted in (None, str(number))}

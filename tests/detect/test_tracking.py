@@ -77,14 +77,16 @@ def test_nobody_is_invented_in_an_empty_room(watch, tmp_path):
     assert watch(film(tmp_path / "clip.mp4", [wall()] * 20, fps=5)).tracks == {}
 
 
-def test_cuts_start_shots_but_a_flash_does_not(watch, tmp_path):
-    puppets = walk(150, 190, 14) + walk(480, 470, 7) + walk(300, 310, 7, tall=150)
-    pictures = [stage([puppet], wall(seed=i >= 21)) for i, puppet in enumerate(puppets)]
+def test_cuts_start_shots_but_a_flash_or_a_caption_does_not(watch, tmp_path):
+    puppets = walk(150, 190, 19) + walk(480, 470, 7) + walk(300, 310, 7, tall=150)
+    pictures = [stage([puppet], wall(seed=i >= 26)) for i, puppet in enumerate(puppets)]
     pictures[6] = cv2.add(pictures[6], (90, 90, 90, 0))
+    for picture in pictures[12:]:
+        picture[320:, 100:540] = 20
     found = watch(film(tmp_path / "clip.mp4", pictures))
-    assert found.cuts == (14, 21)
+    assert found.cuts == (19, 26)
     [track] = found.tracks.values()
-    assert_follows(track, puppets, set(range(28)) - {6})
+    assert_follows(track, puppets, set(range(33)) - {6})
     assert (found.background == np.eye(3)).all()
 
 
