@@ -67,7 +67,7 @@ class Look:
         )
         ray, angle = (self.crop[:2] - self.lens.matrix[:2, 2]) / self.lens.matrix.diagonal()[:2], self.crop[3]
         if self.lens.mirrored:
-            points, confidence = points[:, keypoints.MIRROR] * [-1, 1] + [1, 0], confidence[:, keypoints.MIRROR]
+            points, confidence = crops.mirror(points), confidence[:, keypoints.MIRROR]
             angle = -angle
         return app_inputs(
             self.part.lifted, self.rows[None], points[None], confidence[None], crop_axes(ray[None], angle[None])

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from mocap_app.detect.protocol import Detections
+from mocap_app.keypoints import MIRROR
 from mocap_app.observations import Track
 
 _MARGIN = 1.25
@@ -31,6 +32,11 @@ def to_picture(points: np.ndarray, crops: np.ndarray) -> np.ndarray:
 def from_picture(pixels: np.ndarray, crops: np.ndarray) -> np.ndarray:
     """The reverse of `to_picture`."""
     return (pixels - crops[..., None, :2]) / crops[..., None, 2:3] @ _axes(crops).swapaxes(-1, -2) + 0.5
+
+
+def mirror(points: np.ndarray) -> np.ndarray:
+    """Keypoints (..., K, 2) in a crop's units, as they are in its mirror image."""
+    return points[..., MIRROR, :] * [-1, 1] + [1, 0]
 
 
 def cut(picture: np.ndarray, crop: np.ndarray, size: int) -> np.ndarray:

@@ -81,7 +81,8 @@ class _Sampling(nn.Module):
         if self.blank:
             return self.project.bias.expand(*points.shape[:-1], -1)
         weight = self.project.weight / spread
-        read = torch.cat([sample(level, points) for level in maps], -1)
+        with torch.autocast(points.device.type, enabled=False):
+            read = torch.cat([sample(level, points) for level in maps], -1)
         return functional.linear(read, weight, self.project.bias - (weight * mean).sum(1))
 
 

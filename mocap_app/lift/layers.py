@@ -12,11 +12,11 @@ from mocap_app.skeleton import JOINTS
 
 
 class Attention(nn.Module):
-    """Multi-head attention. It is fused, unless `recording` wants its maps."""
+    """Multi-head attention. Fused on a GPU, unless `recording` wants its maps; on a CPU the plain form is faster."""
 
     def __init__(self, width: int, heads: int, context_width: int | None = None) -> None:
         super().__init__()
-        self.heads = heads
+        self.heads, self.scale = heads, (width // heads) ** -0.5
         self.query = nn.Linear(width, width)
         self.key_value = nn.Linear(context_width or width, 2 * width)
         self.out = nn.Linear(width, width)
@@ -25,11 +25,13 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, context: Tensor) -> Tensor:
         parts = self.query(x), *self.key_value(context).chunk(2, -1)
         query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)  # (B, H, N, C)
-        if self.maps is None:
+        if self.maps is None and x.device.type != "cpu":
             mixed = functional.scaled_dot_product_attention(query, key, value)
         else:
-            self.maps.append((query @ key.mT * query.shape[-1] ** -0.5).softmax(-1))
-            mixed = self.maps[-1] @ value
+            weights = (query * self.scale @ key.mT).softmax(-1)
+            mixed = weights @ value
+            if self.maps is not None:
+                self.maps.append(weights)
         return self.out(mixed.transpose(1, 2).flatten(2))
 
 

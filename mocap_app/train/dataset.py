@@ -3,19 +3,25 @@
 import hashlib
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote
 
-from mocap_app.detect.blazepose import BlazePose
+from mocap_app import registry
+from mocap_app.detect.protocol import Detector
 from mocap_app.files import cache_dir
+from mocap_app.lift.protocol import Lifter
 from mocap_app.progress import Progress
 from mocap_app.train import store
 from mocap_app.train.bodies import Bodies, build_bodies
 from mocap_app.train.corpus import Corpus, build_corpus
+from mocap_app.train.feature_cache import FeatureCache
+from mocap_app.train.looks import Looks, rendered_looks, rendered_maps
 from mocap_app.train.render.clips import Rendered, load_clips, render_clips
 
 
 class Dataset:
-    def __init__(self, files: list[Path], bodies: int, seed: int, progress: Progress) -> None:
+    def __init__(self, files: list[Path], bodies: int, seed: int, detector: str, progress: Progress) -> None:
         self._files, self._bodies, self._progress = files, bodies, progress
+        self._detector = detector
         digest = hashlib.sha256(f"{bodies} {seed}".encode())
         for path in files:
             digest.update(path.read_bytes())
@@ -35,9 +41,19 @@ class Dataset:
             Bodies, self.folder / "bodies.npz", lambda: build_bodies(self._bodies, self.seed, self._progress)
         )
 
+    @cached_property
+    def detector(self) -> Detector:
+        return registry.detector(self._detector, "auto", self._progress)
+
+    @property
+    def render_folder(self) -> Path:
+        return self.folder / f"renders-{quote(self._detector, safe='')}"
+
     def renders(self, count: int) -> Rendered:
-        folder = self.folder / "renders"
-        render_clips(
-            folder, count, self.seed, self.corpus, self.bodies, BlazePose("auto", self._progress), self._progress
-        )
-        return load_clips(folder, count)
+        render_clips(self.render_folder, count, self.seed, self.corpus, self.bodies, self.detector, self._progress)
+        return load_clips(self.render_folder, count)
+
+    def looks(self, count: int, host: Lifter, run: int) -> tuple[Looks, FeatureCache]:
+        clips = self.renders(count)
+        maps = rendered_maps(self.render_folder, clips, self.detector, self._progress)
+        return rendered_looks(clips, host, run, self._progress), maps

@@ -9,10 +9,10 @@ from mocap_app.lift import inputs, protocol
 from mocap_app.lift.inputs import RATE, Inputs
 from mocap_app.rotations import Y, Z, about, rotate
 from mocap_app.skeleton import MIRROR
-from mocap_app.train import bodies, cameras, mishaps
+from mocap_app.train import bodies, cameras, exercise, mishaps
 from mocap_app.train.corpus import Corpus
 from mocap_app.train.error_model import ErrorModel
-from mocap_app.train.render.clips import Rendered, tumble
+from mocap_app.train.render.clips import LENGTH, Rendered, tumble
 from mocap_app.train.scene import CONFIDENCE, DEPTH, METRIC, SHIFT, Scene, detector_errors
 
 
@@ -71,12 +71,16 @@ def _attitude(scene: Scene, rng: np.random.Generator) -> np.ndarray:
     return cameras.random_attitude(rng, scene.view[..., 2].mean(0))
 
 
-def rendered_shot(clips: Rendered, index: int, rng: np.random.Generator) -> Shot:
-    """A rendered clip as it was detected, with the true lens."""
+def rendered_shot(clips: Rendered, index: int, rng: np.random.Generator, window: int = LENGTH) -> Shot:
+    """A rendered clip as it was detected, with the true lens, cut or padded about its middle to fill a window."""
     scene = Scene.of(clips, index)
     attitude = _attitude(scene, rng)
     points = sight(scene, detector_errors(scene, clips, index), attitude, 1)
-    return _shoot(scene, attitude, 1, True, points, np.ones(len(points), bool), slice(None))
+    start = (LENGTH - window) // 2
+    wanted = start + np.arange(window)
+    rows = wanted.clip(0, LENGTH - 1)
+    scene = Scene(scene.positions[rows], scene.orientations[rows], scene.contacts[rows], scene.marks, scene.eye[rows])
+    return _shoot(scene, attitude, 1, True, points[rows], rows == wanted, slice(max(0, -start), LENGTH - start))
 
 
 def collate(shots: Sequence[Shot]) -> Batch:
@@ -121,6 +125,8 @@ class Synthetic:
 
     def _scene(self, rng: np.random.Generator, window: int, still: bool) -> Scene:
         motion, body = tumble(self._corpus.draw(rng, window), rng), rng.integers(len(self._bank.offsets))
+        if rng.random() < 0.25 and exercise.is_standing(motion):
+            motion = exercise.squat(motion, rng)
         stretch = rng.lognormal(0, 0.035, (len(MIRROR), 1)).astype(np.float32)
         positions = bodies.place(motion, self._bank.offsets[body] * (stretch + stretch[MIRROR]) / 2)
         eye = cameras.random_path(rng, positions[:, 0], motion.orientations[0, 0] @ Z, still)

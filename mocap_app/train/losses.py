@@ -59,3 +59,13 @@ def lifter_loss(joints: Tensor, body: Tensor, true_joints: Tensor, true_body: Te
         LOGIT * body[..., CONTACT], truth.nan_to_num(), reduction="none"
     )
     return loss + 0.04 * mean_length(surprise[..., None], truth.isfinite())
+
+
+def app_loss(poses: Tensor, truth: Tensor, velocity_weight: float) -> Tensor:
+    """The paper's three for poses (B, T, J, 3): MPJPE, MPJVE and N-MPJPE."""
+    weights = _WEIGHTS.to(poses.device)
+    miss, known = difference(poses, truth)
+    scale = (poses * truth.nan_to_num()).sum((2, 3)) / ((poses.square().sum(3) * known).sum(2) + 1e-8)
+    scaled = difference(poses * scale[..., None, None], truth)
+    velocity = mean_length(*change(miss, known), weights)
+    return mean_length(miss, known, weights) + velocity_weight * velocity + 0.5 * mean_length(*scaled, weights)
