@@ -108,7 +108,7 @@ class _Layer(nn.Module):
         return start + offsets * gate / 2
 
     def forward(self, sampled: Tensor, fresh: Tensor, hidden: Tensor, host: Tensor) -> tuple[Tensor, Tensor]:
-        sampled = torch.lerp(fresh, sampled.to(fresh.dtype), self.config.alpha)
+        sampled = self.config.alpha * sampled + (1 - self.config.alpha) * fresh
         hidden = hidden + self._drop(self.pool(sampled.flatten(-2)) if self.pool else sampled.mean(-2))
         if self.attention:
             host = self.attention(self.norm_query(hidden).flatten(0, 1), host.flatten(0, 1)).view_as(hidden)

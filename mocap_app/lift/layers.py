@@ -28,7 +28,7 @@ class Attention(nn.Module):
         if self.maps is None and x.device.type != "cpu":
             mixed = functional.scaled_dot_product_attention(query, key, value)
         else:
-            weights = (query * self.scale @ key.mT).softmax(-1)
+            weights = (query * self.scale @ key.transpose(-1, -2)).softmax(-1)
             mixed = weights @ value
             if self.maps is not None:
                 self.maps.append(weights)

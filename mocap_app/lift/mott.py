@@ -55,8 +55,8 @@ class _Strided(Layer):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.attend(x + self.places)
-        narrowed = self.dropout(self.narrow(self.feed_forward(x).mT))
-        return (functional.max_pool1d(x.mT, self.stride) + narrowed).mT
+        narrowed = self.dropout(self.narrow(self.feed_forward(x).transpose(-1, -2)))
+        return (functional.max_pool1d(x.transpose(-1, -2), self.stride) + narrowed).transpose(-1, -2)
 
 
 class _Holistic(nn.Module):
