@@ -9,12 +9,13 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from mocap_app.gui import theme
 from mocap_app.gui.frames import row_of
 from mocap_app.keypoints import EDGES, KEYPOINTS
+from mocap_app.skeleton import other_side
 from mocap_app.take import Person
 
 SEEN = 0.3
 """Below this confidence a point is drawn as a guess."""
 _SMALL = ("nose", "eye", "ear", "index", "pinky", "heel", "big_toe")
-_OUTLINE = QColor(0, 0, 0, 150)
+_OUTLINE = QColor(0, 0, 0, 120)
 
 
 @dataclass(eq=False)
@@ -22,6 +23,8 @@ class Sketch:
     """One person in one frame."""
 
     person: Person
+    names: tuple[str, ...]
+    """Of the points, by the person's own left and right."""
     points: np.ndarray
     """(K, 2) pixels of the clip."""
     known: np.ndarray
@@ -30,37 +33,39 @@ class Sketch:
     pinned: np.ndarray
 
 
-def sketch(person: Person, frame: int, known: np.ndarray) -> Sketch | None:
+def sketch(person: Person, frame: int, known: np.ndarray, mirrored: bool) -> Sketch | None:
     """A frame that was filled gets points between those on either side, all marked as guesses."""
-    track = person.track
+    track, names = person.track, tuple(map(other_side, KEYPOINTS)) if mirrored else KEYPOINTS
     if (row := row_of(track.frames, frame)) is not None:
-        return Sketch(person, track.keypoints[row].copy(), known, track.confidence[row] >= SEEN, track.pinned[row])
+        return Sketch(
+            person, names, track.keypoints[row].copy(), known, track.confidence[row] >= SEEN, track.pinned[row]
+        )
     if row_of(person.frames, frame) is None:
         return None
     place = np.interp(frame, track.frames, np.arange(len(track.frames)))
     before, after = track.keypoints[int(place)], track.keypoints[int(np.ceil(place))]
     nothing = np.zeros(len(KEYPOINTS), bool)
-    return Sketch(person, before + (after - before) * (place % 1), known, nothing, nothing)
+    return Sketch(person, names, before + (after - before) * (place % 1), known, nothing, nothing)
 
 
 def draw(painter: QPainter, sketch: Sketch, places: np.ndarray, chosen: bool) -> None:
     """Draw at `places` (K, 2), the points on screen. Guesses are dashed and hollow; pinned points are square."""
     points = [QPointF(x, y) for x, y in places]
-    size = float(np.clip(np.ptp(places[sketch.known], axis=0).max() / 110, 1.2, 3.2))
-    painter.setOpacity(1 if chosen else 0.6)
+    size = float(np.clip(np.ptp(places[sketch.known], axis=0).max() / 90, 1.8, 3.2))
+    painter.setOpacity(1 if chosen else 0.7)
     for a, b in EDGES:
         if sketch.known[a] and sketch.known[b]:
-            ends = {theme.side_colour(KEYPOINTS[end]) for end in (a, b)}
+            ends = {theme.side_colour(sketch.names[end]) for end in (a, b)}
             pen = QPen(QColor(ends.pop() if len(ends) == 1 else theme.TRUNK), size, c=Qt.PenCapStyle.RoundCap)
             if sketch.seen[a] and sketch.seen[b]:
-                painter.setPen(QPen(_OUTLINE, size + 1.5, c=Qt.PenCapStyle.RoundCap))
+                painter.setPen(QPen(_OUTLINE, size + 1.2, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLine(points[a], points[b])
             else:
                 pen.setDashPattern([1, 2.5])
             painter.setPen(pen)
             painter.drawLine(points[a], points[b])
     for index in np.flatnonzero(sketch.known):
-        name, point = KEYPOINTS[index], points[index]
+        name, point = sketch.names[index], points[index]
         colour = QColor(theme.side_colour(name))
         radius = size * (0.8 if name.endswith(_SMALL) else 1.45)
         painter.setPen(QPen(_OUTLINE if sketch.seen[index] else colour, 1))

@@ -25,7 +25,7 @@ class Plots(QWidget):
         self._worker = Worker(self)
         self._series: Series | None = None
         self._values: dict[str, np.ndarray] = {}
-        self._times = np.zeros(1)
+        self._times = np.full(1, np.nan)
         self.quantity = choice_box("What to plot", letters=14)
         self.quantity.addItems(list(UNITS))
         self.part = choice_box("Which joint", letters=22)
@@ -96,13 +96,14 @@ class Plots(QWidget):
     def _draw(self) -> None:
         take = self._document.take
         self._values = self._series.parts[self.part.currentText()] if self._series and take else {}
-        times = take.times if take else np.zeros(1)
+        times = take.times if take else self._playhead.times
         for side, curve in self.curves.items():
             curve.setData(*((times, self._values[side]) if side in self._values else ([], [])))
         if times[-1] != self._times[-1]:
             self._plot.setLimits(xMin=0, xMax=times[-1] or 1)
             self._plot.setXRange(0, times[-1] or 1, padding=0)
         self._times = times
+        self._plot.getAxis("left").setStyle(showValues=bool(self._values))
         self._follow()
 
     def _follow(self) -> None:

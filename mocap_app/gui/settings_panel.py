@@ -1,6 +1,7 @@
 """The settings of the open take, and what the user should know about it."""
 
 from collections.abc import Iterable
+from math import hypot
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from mocap_app.validation import RANGES
 # setting: (label, step, decimals, unit, tooltip)
 _NUMBERS = {
     "height": ("Height", 0.01, 2, " m", "The main person's real height. It sets the scale of everything."),
-    "focal": ("Lens", 1, 0, " mm", "The focal length, as 35 mm equivalent. A phone's main camera is about 26."),
+    "focal": ("Lens", 1, 0, " mm", "The focal length, as 35 mm equivalent. A phone's main camera is about 28."),
     "capture_fps": ("Filmed at", 30, 2, " fps", "For slow motion that was saved at a lower rate."),
     "smoothing": ("Smoothing", 0.25, 2, "", "0 is none, 1 the usual, 2 twice the usual."),
     "floor": ("Raise floor", 0.01, 2, " m", "Move the floor up or down from where it was found."),
@@ -34,7 +35,6 @@ _NUMBERS = {
 _OPTIONAL = ("height", "focal", "capture_fps")
 """Worked out from the clip unless the user ticks them."""
 _BROWSE = "From a file…"
-FULL_FRAME_DIAGONAL = 43.27
 
 
 class SettingsPanel(QScrollArea):
@@ -139,7 +139,7 @@ class SettingsPanel(QScrollArea):
         take, clip = self._document.take, self._document.clip
         return {
             "height": take.people[0].height if take and take.people else STATURE,
-            "focal": 26,
+            "focal": take.camera.focal * hypot(36, 24) / hypot(take.clip.width, take.clip.height) if take else 28,
             "capture_fps": clip.fps if clip else 30,
         }
 

@@ -125,9 +125,10 @@ class Stage(QWidget):
         return min(int(np.searchsorted(person.frames, self._playhead.frame)), len(person.frames) - 1)
 
     def _whereabouts(self, person: Person) -> np.ndarray:
-        """The spot on the floor under the person, without the sway of each step."""
+        """The spot that the person stands on, without the sway of each step or the dip of a squat."""
         row = self._nearest_row(person)
-        return person.root[max(row - 12, 0) : row + 13].mean(axis=0) * [1, 0, 1]
+        x, y, z = person.root[max(row - 12, 0) : row + 13].mean(axis=0)
+        return np.array([x, y - np.clip(y, 0.3 * person.height, 0.65 * person.height), z])
 
     def _redraw(self) -> None:
         if not self.isVisible():
@@ -191,7 +192,12 @@ class Stage(QWidget):
     def _draw_guides(self, take: Take | None, chosen: Person | None) -> None:
         colours, lines = theme.current(), []
         if self.camera.fov == 0:  # Seen edge on, the floor needs a line.
-            lines.append((self._followed + 50 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)]), colours.line))
+            lines.append(
+                (
+                    self._followed * [1, 0, 1] + 50 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)]),
+                    colours.line,
+                )
+            )
         if chosen and not chosen.hidden and self.trail.isChecked():
             lines.append((_trail(chosen, self._nearest_row(chosen)), colours.accent))
         if take and self.lens.isChecked():

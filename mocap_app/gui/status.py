@@ -26,6 +26,7 @@ class JobStatus(QWidget):
             self.cancel.clicked.connect(lambda: cancel())
         row = QHBoxLayout(self)
         row.setContentsMargins(8, 0, 4, 0)
+        row.addStretch()
         for widget in (self.text, self._bar, self.cancel):
             row.addWidget(widget)
         self._timer = QTimer(self, interval=200)

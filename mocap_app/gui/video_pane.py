@@ -96,8 +96,9 @@ class VideoPane(QWidget):
 
     def _resketch(self) -> None:
         people = self._document.shown if self.skeletons.isChecked() else []
+        mirrored = bool(self._document.take and self._document.take.settings.mirrored)
         known = [(person, points) for person in people if (points := self._known.get(person.number)) is not None]
-        sketches = [overlay.sketch(person, self.frame, points) for person, points in known if points.any()]
+        sketches = [overlay.sketch(person, self.frame, points, mirrored) for person, points in known if points.any()]
         self.sketches = [sketch for sketch in sketches if sketch]
         self.sketches.sort(key=lambda sketch: sketch.person is self._document.person)  # The chosen one on top.
         if self._pressed_at is None:
@@ -138,7 +139,7 @@ class VideoPane(QWidget):
             painter.setPen(QPen(QColor("white"), 1.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(QPointF(x, y), REACH, REACH)
-            overlay.tag(painter, _spoken(index), QPointF(x, y - REACH - 6))
+            overlay.tag(painter, _spoken(sketch.names[index]), QPointF(x, y - REACH - 6))
 
     def _hover(self) -> None:
         """Find the joint under the pointer."""
@@ -194,7 +195,7 @@ class VideoPane(QWidget):
                 self._document.choose(sketch.person.number)
             if self._moved:
                 drag = Drag(sketch.person.number, self.frame, KEYPOINTS[index], *sketch.points[index].tolist())
-                self._document.edit(f"Move {_spoken(index)}", drag)
+                self._document.edit(f"Move {_spoken(sketch.names[index])}", drag)
         elif not self._moved:
             self._choose_under_pointer()
         self.update()
@@ -229,5 +230,5 @@ def _rectangle(points: np.ndarray) -> QRectF:
     return QRectF(QPointF(*points.min(axis=0)), QPointF(*points.max(axis=0)))
 
 
-def _spoken(keypoint: int) -> str:
-    return KEYPOINTS[keypoint].replace("_", " ")
+def _spoken(keypoint: str) -> str:
+    return keypoint.replace("_", " ")

@@ -107,7 +107,7 @@ class Worker(QObject):
         except Cancelled:
             job.cancelled = True
         except Exception as error:
-            log.exception("%s failed", job.title)
+            log.exception(f"{job.title} failed")
             receiver, outcome = failed, error
         self._posted.emit(lambda: self._finish(job, receiver, outcome))
 

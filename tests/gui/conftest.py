@@ -16,7 +16,7 @@ from mocap_app.video.writer import VideoWriter
 from tests.gui.display import xvfb
 from tests.gui.driver import Driver
 
-FRAMES = 40
+FRAMES = 32
 
 
 @pytest.fixture(scope="package")

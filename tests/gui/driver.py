@@ -21,7 +21,7 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "the window never got there"
         loop = QEventLoop()
-        QTimer.singleShot(10, loop.quit)
+        QTimer.singleShot(25, loop.quit)
         loop.exec()
 
 
@@ -59,7 +59,7 @@ class Driver:
         self.workspace, self.video, self.timeline = window.workspace, window.workspace.video, window.workspace.timeline
         self._answers = []
         self._answering = set()
-        self._watch = QTimer(window, interval=10)
+        self._watch = QTimer(window, interval=25)
         self._watch.timeout.connect(lambda: QTimer.singleShot(0, window, self._answer))
         self._watch.start()
         window.start()

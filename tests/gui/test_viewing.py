@@ -137,6 +137,7 @@ def test_from_the_front_the_left_side_is_on_the_right(viewer, keys):
     assert left[:, 1].mean() > right[:, 1].mean() + 10
 
 
+@pytest.mark.filterwarnings("ignore:.*QMouseEvent.pos:DeprecationWarning:vispy")
 def test_the_3d_view_orbits(viewer):
     stage = viewer.workspace.stage
     before = stage.camera.azimuth
