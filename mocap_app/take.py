@@ -101,6 +101,11 @@ class Take:
     def clip(self) -> Clip:
         return self.observations.clip
 
+    @property
+    def behind(self) -> bool:
+        """Whether APP has yet to catch up with an edit."""
+        return self.refinement is not None and self.refinement.behind
+
     def export(self, path: str | PathLike[str], **options: Any) -> list[Path]:
         """Write the format that the suffix stands for, with fields of `ExportOptions`. Gives every file written."""
         from mocap_app import pipeline
