@@ -18,7 +18,7 @@ from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Clip, Observations
 from mocap_app.progress import Progress, silent
 from mocap_app.settings import Settings
-from mocap_app.take import Take
+from mocap_app.take import Refinement, Take
 from mocap_app.validation import check_settings
 from mocap_app.video import Video
 
@@ -66,10 +66,15 @@ def capture(
     return _reconstruct(_detect(source, settings, progress, partial), settings, (), progress)
 
 
-def revise(take: Take, settings: Settings, edits: Iterable[Edit], progress: Progress = silent) -> Take:
-    """The same detections with other settings and edits."""
+def revise(
+    take: Take, settings: Settings, edits: Iterable[Edit], progress: Progress = silent, look: bool = True
+) -> Take:
+    """The same detections with other settings and edits. APP looks again only at the poses that changed.
+
+    Without `look` it does not, which is quick and leaves `take.refinement.behind` set until the next call with it.
+    """
     check_settings(settings)
-    return _reconstruct(take.observations, settings, tuple(edits), progress)
+    return _reconstruct(take.observations, settings, tuple(edits), progress, take.refinement, look)
 
 
 def add_person(take: Take, frame: int, box: Sequence[float], progress: Progress = silent) -> Take:
@@ -83,7 +88,7 @@ def add_person(take: Take, frame: int, box: Sequence[float], progress: Progress 
     tracks, newcomer = dict(found.tracks), max(found.tracks)
     given = [getattr(edit, name, 0) for edit in take.edits for name in ("person", "other")]
     tracks[max([newcomer - 1, *given]) + 1] = tracks.pop(newcomer)
-    return _reconstruct(replace(found, tracks=tracks), take.settings, take.edits, progress)
+    return _reconstruct(replace(found, tracks=tracks), take.settings, take.edits, progress, take.refinement)
 
 
 def export(take: Take, path: Path, options: ExportOptions, progress: Progress = silent) -> list[Path]:
@@ -101,10 +106,17 @@ def _is_project(source: Path) -> bool:
     return source.suffix.lower() == project.SUFFIX
 
 
-def _reconstruct(observations: Observations, settings: Settings, edits: tuple[Edit, ...], progress: Progress) -> Take:
+def _reconstruct(
+    observations: Observations,
+    settings: Settings,
+    edits: tuple[Edit, ...],
+    progress: Progress,
+    kept: Refinement | None = None,
+    look: bool = True,
+) -> Take:
     from mocap_app.reconstruct import reconstruct
 
-    return reconstruct(observations, settings, edits, progress)
+    return reconstruct(observations, settings, edits, progress, kept, look)
 
 
 def _detect(
@@ -112,7 +124,7 @@ def _detect(
 ) -> Observations:
     def report(so_far: Observations) -> None:
         if partial and so_far.tracks:
-            partial(_reconstruct(so_far, settings, (), silent))
+            partial(_reconstruct(so_far, settings, (), silent, look=False))
 
     with Video(source, progress) as video:
         from mocap_app.detect.tracking import observe
@@ -150,7 +162,7 @@ def _read_keypoints(
 def _from_project(take: Take, settings: Settings, progress: Progress) -> Take:
     """Detects again only for another detector. Another person or stretch becomes an edit, so nothing is lost."""
     saved, edits = take.settings, take.edits
-    if replace(settings, device=saved.device) == saved:
+    if replace(settings, device=saved.device) == saved and not take.behind:
         return take
     check_settings(settings)
     if settings.detector != saved.detector:
@@ -163,7 +175,7 @@ def _from_project(take: Take, settings: Settings, progress: Progress) -> Take:
             number for number in numbers if str(number) == settings.person
         ]
         edits += tuple(Hide(number, number not in wanted) for number in numbers)
-    take = _reconstruct(take.observations, settings, edits, progress)
+    take = _reconstruct(take.observations, settings, edits, progress, take.refinement)
     if all(person.hidden for person in take.people):
         raise _nobody(take.clip.path, settings)
     return take

@@ -1,7 +1,7 @@
 """The values that each setting may take."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 
 from mocap_app import registry
@@ -16,6 +16,7 @@ RANGES = {
     "height": (0.5, 2.5, " metres"),
     "capture_fps": (1, 2000, ""),
     "smoothing": (0, 4, ""),
+    "stride": (1, 30, ""),
     "floor": (-2, 2, " metres"),
 }
 """The lowest value, the highest and the unit of each number."""
@@ -30,6 +31,8 @@ def check_settings(settings: Settings) -> None:
         if isinstance(value, bool) or not isinstance(value, Real) or not lowest <= float(value) <= highest:
             bounds = f"from {lowest} to {highest}" if highest < math.inf else f"at least {lowest}"
             raise MocapError(f"{name.replace('_', ' ')} must be {bounds}{unit}, not {value!r}")
+    if not isinstance(settings.stride, Integral):
+        raise MocapError(f"stride must be a whole number, not {settings.stride!r}")
     if settings.end is not None and settings.end <= (settings.start or 0):
         raise MocapError(f"end must be later than start, but {settings.end:g} is not after {settings.start or 0:g}")
     if not isinstance(settings.mirrored, bool):

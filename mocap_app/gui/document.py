@@ -15,6 +15,8 @@ from mocap_app.observations import Clip
 from mocap_app.settings import Settings
 from mocap_app.take import Person, Take
 
+CATCHING_UP = "Refining"
+
 
 @dataclass(frozen=True, eq=False)
 class Version:
@@ -69,7 +71,7 @@ class Document(QObject):
         self._saved: Version | None = None
         self._chosen = 0
         self._detection: _Detection | None = None
-        self._waiting: list[Callable[[Take], None]] = []
+        self._waiting: list[tuple[Callable[[Take], None], bool]] = []
         self.history.clear()
         self.worker.cancel()
         self.clip_changed.emit()
@@ -164,12 +166,13 @@ class Document(QObject):
             self._detection = None
             self._enter(self.version)
 
-    def when_settled(self, then: Callable[[Take], None]) -> None:
-        """Call `then` with the take as soon as it holds every edit made so far."""
-        if self.take and not self.worker.job:
+    def when_settled(self, then: Callable[[Take], None], refined: bool = False) -> None:
+        """Call `then` with the take as soon as it holds every edit made so far, and if `refined` APP has seen them."""
+        job = self.worker.job
+        if self.take and (not job or (job.title == CATCHING_UP and not refined)):
             then(self.take)
         else:
-            self._waiting.append(then)
+            self._waiting.append((then, refined))
 
     def _adopt(self, detection: _Detection, take: Take) -> None:
         self._detection = None
@@ -192,18 +195,40 @@ class Document(QObject):
             if (base.settings, base.edits) == (version.settings, version.edits):
                 self._settle(base)
             else:
+                # The take on screen has the newest of APP's corrections.
+                latest = self.take if self.take and self.take.observations is base.observations else base
                 self.worker.submit(
                     "Solving",
-                    lambda job: tasks.revise(base, version.settings, version.edits, job.progress),
+                    lambda job: tasks.revise(latest, version.settings, version.edits, job.progress, look=False),
                     self._settle,
                     self._refuse,
                 )
         self.changed.emit()
 
     def _settle(self, take: Take) -> None:
+        """Show the take at once. APP catches up after that, until a newer step cancels it."""
+
+        def fail(error: Exception) -> None:
+            self.failed.emit(error)
+            self._release(take)
+
+        if take.behind:
+            self.worker.submit(
+                CATCHING_UP,
+                lambda job: tasks.revise(take, take.settings, take.edits, job.progress, look=True),
+                self._release,
+                fail,
+            )
+        self._release(take, refined=not take.behind)
+
+    def _release(self, take: Take, refined: bool = True) -> None:
         self._show(take)
-        while self._waiting:
-            self._waiting.pop(0)(take)
+        waiting, self._waiting = self._waiting, []
+        for then, needs_refined in waiting:
+            if needs_refined and not refined:
+                self._waiting.append((then, needs_refined))
+            else:
+                then(take)
 
     def _refuse(self, error: Exception) -> None:
         """Take back the step that could not be solved, so that the controls match the motion on screen."""

@@ -41,7 +41,7 @@ class Exporting(QObject):
                 )
 
             self._banners.dismiss("error", "export")
-            document.when_settled(start)
+            document.when_settled(start, refined=True)
         dialog.deleteLater()
 
     def _report(self, paths: list[Path]) -> None:

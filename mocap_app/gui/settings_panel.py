@@ -31,6 +31,7 @@ _NUMBERS = {
     "capture_fps": ("Filmed at", 30, 2, " fps", "For slow motion that was saved at a lower rate."),
     "smoothing": ("Smoothing", 0.25, 2, "", "0 is none, 1 the usual, 2 twice the usual."),
     "floor": ("Raise floor", 0.01, 2, " m", "Move the floor up or down from where it was found."),
+    "stride": ("APP stride", 1, 0, "", "APP reads one image in this many, counted at 30 a second. More is quicker."),
 }
 _OPTIONAL = ("height", "focal", "capture_fps")
 """Worked out from the clip unless the user ticks them."""
@@ -105,7 +106,8 @@ class SettingsPanel(QScrollArea):
 
         def apply() -> None:
             given = name not in self.given or self.given[name].isChecked()
-            self._document.configure(f"Change {text.lower()}", **{name: box.value() if given else None})
+            value = round(box.value()) if name == "stride" else box.value()
+            self._document.configure(f"Change {text.lower()}", **{name: value if given else None})
 
         box.valueChanged.connect(apply)
         if name in _OPTIONAL:

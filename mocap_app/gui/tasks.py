@@ -93,10 +93,10 @@ def capture(path: Path, settings: Settings, progress: Progress, partial: Callabl
     return pipeline.capture(path, settings, progress, partial)
 
 
-def revise(take: Take, settings: Settings, edits: tuple[Edit, ...], progress: Progress) -> Take:
+def revise(take: Take, settings: Settings, edits: tuple[Edit, ...], progress: Progress, look: bool) -> Take:
     from mocap_app import pipeline
 
-    return pipeline.revise(take, settings, edits, progress)
+    return pipeline.revise(take, settings, edits, progress, look)
 
 
 def add_person(
