@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolBar
 
 from mocap_app.gui import home, theme
@@ -16,7 +16,7 @@ from mocap_app.gui.exporting import Exporting
 from mocap_app.gui.filing import Filing
 from mocap_app.gui.welcome import SAMPLE
 from mocap_app.gui.widgets import action, caption, reveal, spring, switch, toolbar
-from mocap_app.gui.workspace import Workspace
+from mocap_app.gui.workspace import LAYOUTS, Workspace
 
 Holder = TypeVar("Holder", QMenu, QToolBar)
 
@@ -80,6 +80,14 @@ class Commands(QObject):
         tools = [fixes.next_doubt, fixes.swap, fixes.discard, fixes.trim, boxing]
         _fill(self.bar, [self.open, self.save], [self.undo, self.redo], tools)
         self.bar.addWidget(spring())
+        self._workspaces = QActionGroup(self)
+        for name, key in zip(LAYOUTS, ("F5", "F6"), strict=True):
+            tip = f"The {name} workspace"
+            choice = self._workspaces.addAction(action(self, name, partial(workspace.switch_to, name), key, tip=tip))
+            choice.setCheckable(True)
+            choice.setChecked(name == workspace.current)
+        self.bar.addActions(self._workspaces.actions())
+        self.bar.addSeparator()
         self.bar.addAction(self.export)
         window.addToolBar(self.bar)
 
@@ -103,6 +111,7 @@ class Commands(QObject):
                 for text, factor, keys in (("Zoom In", 2, "=; +"), ("Zoom Out", 0.5, "-"), ("Fit", 0, "Shift+Z"))
             ]
             docks = [dock.toggleViewAction() for dock in workspace.docks.values()]
+            _fill(self._view, self._workspaces.actions())
             _fill(self._view, [workspace.video.skeletons], *([stage.views, stage.switches] if stage else []), zooms)
             _fill(self._view, [*docks, action(self, "Reset La&yout", workspace.reset_layout)])
         _fill(self._view, [self.light])
@@ -113,6 +122,7 @@ class Commands(QObject):
             each.setEnabled(document.editable)
         for each in (self.close, *(menu.menuAction() for menu in self._need_clip)):
             each.setEnabled(document.clip is not None)
+        self._workspaces.setEnabled(document.clip is not None)
         self.bar.setVisible(document.clip is not None)
         self._boxing.setEnabled(not document.detecting and self._workspace.video.has_footage)
         self._boxing.setChecked(self._boxing.isChecked() and self._boxing.isEnabled())

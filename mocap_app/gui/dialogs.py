@@ -11,7 +11,7 @@ from mocap_app.gui.tasks import KeypointSource
 from mocap_app.gui.widgets import button, caption, label, number_box
 
 Answer = QMessageBox.StandardButton
-_NO_VIDEO = "None"
+_NO_VIDEO = "Choose…"
 
 
 def ask(parent: QWidget, question: str, answers: Answer, default: Answer) -> Answer:
@@ -64,11 +64,11 @@ class KeypointsDialog(QDialog):
         self._sides = [QSpinBox(maximum=16384, suffix=" px") for _ in range(2)]
         for side in self._sides:
             side.setSpecialValueText("Unknown")
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel, self)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         form = QFormLayout(self)
-        form.addRow(label(f"Choose the video that {path.name} belongs to, or describe it.", wrap=True))
+        form.addRow(label(f"Choose the video of {path.name}, or describe it.", wrap=True))
         rows = zip(("Video", "Frame rate", "Width", "Height"), (self.choose, self.fps, *self._sides), strict=True)
         for text, field in rows:
             form.addRow(text, field)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 from scipy.sparse import csr_array
@@ -43,7 +43,17 @@ def _figure(offsets: bytes) -> figure.Figure:
     return replace(body, weights=csr_array(body.weights))
 
 
+def posed_body(person: Person, row: int) -> tuple[figure.Figure, np.ndarray, np.ndarray]:
+    """The person's figure, its vertices in that row, and how brightly each is lit."""
+    body = _figure(person.offsets.astype(float).tobytes())
+    points, normals = body.posed(*_pose(person, row))
+    return body, points, 0.68 + 0.32 * normals @ _LIGHT
+
+
 class Stage(QWidget):
+    redrawn = Signal()
+    """For whoever has added visuals to `world`."""
+
     def __init__(self, document: Document, playhead: Playhead) -> None:
         super().__init__()
         self._document, self._playhead = document, playhead
@@ -56,7 +66,7 @@ class Stage(QWidget):
         view = self.canvas.central_widget.add_view()
         self.camera = view.camera = scene.TurntableCamera(scale_factor=1, center=(0, 0, 0))
         self.camera.depth_value = 1000
-        world = scene.Node(parent=view.scene)
+        self.world = world = scene.Node(parent=view.scene)
         world.transform = MatrixTransform(np.block([[_Z_UP, np.zeros((3, 1))], [np.eye(4)[3]]]))
         self._floor, self._shadows = Floor(parent=world), Skin(False, parent=world)
         self._bodies, self._guides = Skin(True, parent=world), scene.Line(parent=world, connect="segments", width=1.5)
@@ -151,6 +161,7 @@ class Stage(QWidget):
         if present:
             (self._draw_bodies if self.solid.isChecked() else self._draw_sticks)(present)
         self._draw_guides(take, chosen)
+        self.redrawn.emit()
         self.canvas.update()
 
     def _tint(self, person: Person, colours: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -162,10 +173,8 @@ class Stage(QWidget):
         vertices: list[np.ndarray] = []
         faces, colours = [], []
         for person, row in present:
-            body = _figure(person.offsets.astype(float).tobytes())
-            points, normals = body.posed(*_pose(person, row))
+            body, points, light = posed_body(person, row)
             seen = body.weights @ (person.confidence[row] > 0)
-            light = 0.68 + 0.32 * normals @ _LIGHT
             faces.append(body.faces + sum(len(part) for part in vertices))
             vertices.append(points)
             colours.append(self._tint(person, figure.COLOURS[body.zones], seen) * light[:, None])
@@ -191,7 +200,7 @@ class Stage(QWidget):
 
     def _draw_guides(self, take: Take | None, chosen: Person | None) -> None:
         colours, lines = theme.current(), []
-        if self.camera.fov == 0:  # Seen edge on, the floor needs a line.
+        if abs(self.camera.elevation) < 1:  # Seen edge on, the floor needs a line.
             lines.append(
                 (
                     self._followed * [1, 0, 1] + 50 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)]),

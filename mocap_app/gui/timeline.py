@@ -1,5 +1,7 @@
 """The timeline: scrub, mark a range, choose and hide people, set foot contacts."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
@@ -28,6 +30,9 @@ FEWEST_FRAMES = 20
 LOOKING = "Looking for people…"
 NOBODY = "Nobody yet. Press B and draw a box round someone, or capture again from Settings."
 
+LanePainter = Callable[[QPainter, Axis, int], None]
+"""It is given the lane's top."""
+
 
 class Timeline(QAbstractScrollArea):
     rename_wanted = Signal()
@@ -46,6 +51,7 @@ class Timeline(QAbstractScrollArea):
         self._in_view = 1
         self._drawing: QPixmap | None = None
         self._drawn_in = theme.current()
+        self._extra_lane: LanePainter | None = None
         self._gesture = ""
         self._anchor = self._reached = 0
         document.clip_changed.connect(lambda: self.zoom(0))
@@ -60,6 +66,11 @@ class Timeline(QAbstractScrollArea):
 
     def lane_top(self, index: int) -> int:
         return RULER + index * LANE - self.verticalScrollBar().value()
+
+    def set_extra_lane(self, paint: LanePainter | None) -> None:
+        """A lane under the people's."""
+        self._extra_lane = paint
+        self._lay_out()
 
     def zoom(self, factor: float, x: float | None = None) -> None:
         """Magnify about `x`, or about the playhead. A factor of 0 shows the whole clip."""
@@ -78,7 +89,8 @@ class Timeline(QAbstractScrollArea):
         across.setRange(0, self._playhead.count - self._in_view)
         across.setPageStep(self._in_view)
         across.setSingleStep(self._in_view // 30 + 1)
-        down.setRange(0, max(RULER + LANE * len(self._document.people) - self.viewport().height(), 0))
+        count = len(self._document.people) + bool(self._extra_lane)
+        down.setRange(0, max(RULER + LANE * count - self.viewport().height(), 0))
         down.setPageStep(self.viewport().height())
         down.setSingleStep(LANE // 3)
         self._redraw()
@@ -111,6 +123,8 @@ class Timeline(QAbstractScrollArea):
             for index, person in enumerate(self._document.people):
                 if -LANE < self.lane_top(index) < height:
                     lanes.paint_lane(painter, axis, self.lane_top(index), person, person is self._document.person)
+            if self._extra_lane:
+                self._extra_lane(painter, axis, self.lane_top(len(self._document.people)))
             lanes.paint_ruler(painter, axis, self._playhead.times)
             if not self._document.people:
                 lanes_area = QRectF(HEADER, RULER, axis.width, height - RULER)

@@ -22,6 +22,8 @@ CLOSEST_ZOOM = 16
 class VideoPane(QWidget):
     box_drawn = Signal(int, object)
     """The frame, and left, top, right, bottom in the clip's pixels."""
+    painted = Signal(object)
+    """The painter, for whoever has marks to add."""
 
     def __init__(self, document: Document, playhead: Playhead, decoder: Decoder) -> None:
         super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
@@ -108,7 +110,7 @@ class VideoPane(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, clip = theme.current(), self._document.clip
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(colours.base))
+            painter.fillRect(self.rect(), QColor(theme.THEMES["dark"].base))  # A light surround would glare.
             if not clip:
                 return
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
@@ -124,6 +126,7 @@ class VideoPane(QWidget):
                 if len(self._document.people) > 1 and body.intersects(self.rect()):
                     above = QPointF(body.center().x(), body.top() - 6 - body.height() / 10)
                     overlay.tag(painter, sketch.person.name, above, *([colours.accent] if chosen else []))
+            self.painted.emit(painter)
             self._paint_tool(painter)
 
     def _paint_tool(self, painter: QPainter) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -25,6 +25,9 @@ from mocap_app.gui.welcome import Welcome
 from mocap_app.gui.widgets import column, reveal
 from mocap_app.gui.worker import Worker
 from mocap_app.gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from mocap_app.gui.inspector.inspecting import Inspecting
 
 REMARK_MILLISECONDS = 6000
 
@@ -72,6 +75,7 @@ class Window(QMainWindow):
         self.filing.needs_capture.connect(lambda: self.capture({}))
         self.workspace.settings.capture_wanted.connect(self.capture)
         self.workspace.video.box_drawn.connect(self._add_person)
+        self.workspace.inspector_made.connect(self._watch_inspector)
         self._catalogued.connect(self._offer)
 
         self._show_title()
@@ -125,6 +129,10 @@ class Window(QMainWindow):
             advice = "Update or uninstall it. Everything else works as usual."
             self.banners.tell("plugins", "\n".join([*catalogue.broken, advice]))
 
+    def _watch_inspector(self, inspecting: "Inspecting") -> None:
+        inspecting.remarked.connect(self._remark)
+        self.statusBar().addPermanentWidget(JobStatus(inspecting.comparing))
+
     def _remark(self, text: str) -> None:
         self.statusBar().showMessage(text, REMARK_MILLISECONDS)
 
@@ -166,6 +174,8 @@ class Window(QMainWindow):
         self.hide()
         self.playhead.play(0)
         self.decoder.use(None)
+        if self.workspace.inspecting:
+            self.workspace.inspecting.close()
         self.document.history.blockSignals(True)  # It announces its own destruction, when the menus are gone.
         self.filing.recovery.close()
         for worker in self.findChildren(Worker):

@@ -123,7 +123,7 @@ def test_keypoints_from_elsewhere_are_lifted(user, take, clip, tmp_path, with_vi
     def describe(dialog):
         dialog.fps.setValue(25)
         if with_video:
-            click(dialog, "None")
+            click(dialog, "Choose…")
         click(dialog, "Open")
 
     user.open(path, describe, *[typing(clip)] * with_video)
