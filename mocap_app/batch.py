@@ -38,7 +38,7 @@ def run(
     jobs = _plan(clips, out, out_dir, format)
     outputs.check_clashes(jobs, filter(None, (video, options.character)))
     if out_dir:
-        _make_folder(out_dir)
+        outputs.make_folder(out_dir)
     for source, paths in jobs:
         outputs.check(source, paths, options)
     obeyed = {name for exporter in outputs.exporters_for(jobs[0][1]).values() for name in exporter.options}
@@ -76,13 +76,6 @@ def _plan(clips: list[Path], out: list[Path], out_dir: Path | None, formats: lis
     if not (out_dir and formats):
         raise MocapError("say where the result goes: -o OUT.bvh, or --out-dir DIR --format bvh")
     return [(clip, outputs.in_folder(clip, out_dir, formats)) for clip in dict.fromkeys(clips)]
-
-
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise MocapError(f"{folder}: the folder cannot be made: {error.strerror}") from error
 
 
 def _report(source: Path, error: Exception) -> None:

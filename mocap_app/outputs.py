@@ -35,6 +35,13 @@ def in_folder(source: Path, folder: Path, names: Iterable[str]) -> list[Path]:
     return [folder / f"{stem}{known[name].suffix}" for name in dict.fromkeys(names)]
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MocapError(f"{folder}: the folder cannot be made: {error.strerror}") from error
+
+
 def check_clashes(jobs: Sequence[tuple[Path, Sequence[Path]]], also_read: Iterable[Path]) -> None:
     """Refuse outputs that would overwrite an input or each other. A job is a source and its outputs."""
     inputs = {_identity(path) for path in (*(source for source, _ in jobs), *also_read)}

@@ -38,9 +38,13 @@ def check_window() -> None:
     if sys.platform == "linux" and not (platform or wayland or os.environ.get("DISPLAY")):
         raise MocapError("there is no display to open the window on; `mocap run` works without one")
     on_x11 = platform == "xcb" or not (platform or wayland)
-    if lacking := missing(QT | X11 if on_x11 else QT):
+    require(QT | X11 if on_x11 else QT, "the window")
+
+
+def require(libraries: dict[str, str], purpose: str) -> None:
+    if lacking := missing(libraries):
         command = f"sudo apt install {' '.join(lacking.values())}"
-        raise MocapError(f"the window needs {', '.join(lacking)}; on Debian or Ubuntu: {command}")
+        raise MocapError(f"{purpose} needs {', '.join(lacking)}; on Debian or Ubuntu: {command}")
 
 
 def _loads(file: str) -> bool:

@@ -1,0 +1,139 @@
+"""The Sampling, Attention and Compare panels: each figure with the controls that belong to it."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox
+
+from mocap_app.gui.inspector.attention import AttentionFigure, Cell
+from mocap_app.gui.inspector.compare import CompareFigure
+from mocap_app.gui.inspector.panel import LayerPicker, Panel
+from mocap_app.gui.inspector.sampling import SamplingFigure
+from mocap_app.gui.widgets import choice_box, switch
+from mocap_app.inspection.values import Inspection
+from mocap_app.skeleton import JOINTS
+
+
+class SamplingPanel(Panel):
+    FIGURE = SamplingFigure
+
+    def __init__(self) -> None:
+        self.layers = LayerPicker()
+        self.joint = choice_box("Whose points to show. You can also click a joint, and click again for all", 14)
+        _offer(self.joint, {"All joints": None} | {name.replace("_", " ").capitalize(): name for name in JOINTS})
+        super().__init__(self.layers, self.joint)
+        self.layers.picked.connect(lambda layers: self.choose(layers=layers))
+        self.joint.activated.connect(lambda: self.choose(joint=self.joint.currentData()))
+
+    def connect_figure(self) -> None:
+        self.figure.joint_clicked.connect(lambda joint: self.choose(joint=None if self.choice.joint else joint))
+
+    def follow(self, found: Inspection) -> None:
+        if found.sampling:
+            self.present(found.sampling, found.sampling.numbers, found.person, found.frame, " ".join(found.notes))
+        else:
+            self.say("\n\n".join(found.notes))
+
+    def redraw(self) -> None:
+        self.joint.setCurrentIndex(max(self.joint.findData(self.choice.joint), 0))
+        if self.values:
+            self.layers.offer(len(self.values.learned), self.choice.layers)
+        super().redraw()
+
+
+class AttentionPanel(Panel):
+    lit_changed = Signal()
+    FIGURE = AttentionFigure
+
+    def __init__(self) -> None:
+        self._found: Inspection | None = None
+        self._cell: Cell | None = None
+        self.lit: tuple[str, ...] = ()
+        """The chosen cell's joints or keypoints: the one that attends, then the one attended to."""
+        self.part, self.head = choice_box("Whose attention", 13), choice_box("Which head", 11)
+        self.layers = LayerPicker()
+        self.scale_each = switch(
+            self.layers,
+            "Scale Each",
+            lambda on: self.choose(scale_each=on),
+            False,
+            tip="Scale each map to run from 0 to 1",
+        )
+        super().__init__(self.part, self.layers, self.head, self.scale_each)
+        self.part.activated.connect(self._choose_part)
+        self.layers.picked.connect(lambda layers: self.choose(layers=layers))
+        self.head.activated.connect(lambda: self.choose(head=self.head.currentData()))
+
+    def connect_figure(self) -> None:
+        self.figure.cell_clicked.connect(self._choose_cell)
+
+    def follow(self, found: Inspection) -> None:
+        self._found = found
+        if not found.attention:
+            self.say("\n\n".join(found.notes))
+            return
+        name = self.choice.part if self.choice.part in found.attention else next(iter(found.attention))
+        part = found.attention[name]
+        if self._cell and (part.title != self.part.currentText() or self._cell.layer > len(part.layers)):
+            self._cell = None
+        heads = range(1, len(part.layers[0]) + 1)
+        self.choice = replace(self.choice, head=self.choice.head if self.choice.head in heads else None)
+        _offer(self.part, {each.title: key for key, each in found.attention.items()})
+        _offer(self.head, {"Mean of heads": None} | {f"Head {head}": head for head in heads})
+        self.part.setCurrentIndex(self.part.findData(name))
+        self.head.setCurrentIndex(self.choice.head or 0)
+        # The notes are about APP: they belong with its maps, or where those would have been.
+        notes = found.notes if name == "app" or "app" not in found.attention else ()
+        self.present(part, found.attention_numbers, found.person, found.frame, " ".join([*notes, part.about]))
+
+    def redraw(self) -> None:
+        cell, lit = self._cell, tuple[str, ...]()
+        if self.values:
+            self.layers.offer(len(self.values.layers), self.choice.layers)
+            if cell and max(cell.row, cell.column) >= self.values.layers[cell.layer - 1].shape[-1]:
+                cell = None  # Another model's window is shorter.
+            if cell and self.values.names:
+                lit = self.values.names[cell.row], self.values.names[cell.column]
+        self.figure.chosen = cell
+        super().redraw()
+        if lit != self.lit:
+            self.lit = lit
+            self.lit_changed.emit()
+
+    def _choose_part(self) -> None:
+        self._cell, self.choice = None, replace(self.choice, part=self.part.currentData())
+        if self._found:
+            self.follow(self._found)
+
+    def _choose_cell(self, cell: Cell | None) -> None:
+        self._cell = None if cell == self._cell else cell
+        self.redraw()
+
+
+class ComparePanel(Panel):
+    frame_wanted = Signal(int)
+    FIGURE = CompareFigure
+
+    def __init__(self) -> None:
+        self.place = choice_box("Where the 3D view shows the ghost", 16)
+        self.place.addItems(["Ghost beside", "Ghost on top"])
+        super().__init__(self.place)
+
+    @property
+    def beside(self) -> bool:
+        return self.place.currentIndex() == 0
+
+    def connect_figure(self) -> None:
+        self.figure.frame_clicked.connect(self.frame_wanted)
+
+    def set_note(self, note: str) -> None:
+        super().set_note(note)
+        self.note.setVisible(bool(note))
+
+
+def _offer(box: QComboBox, items: dict[str, object]) -> None:
+    """The list is left alone if it is the same, as the user may have it open."""
+    if list(items) != [box.itemText(index) for index in range(box.count())]:
+        box.clear()
+        for text, data in items.items():
+            box.addItem(text, data)

@@ -1,0 +1,113 @@
+"""Runs the networks as torch modules, which unlike their compiled forms can give up their attention maps."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from mocap_app import runtime
+from mocap_app.detect import crops
+from mocap_app.inspection.values import Attention, Sampling
+from mocap_app.keypoints import KEYPOINTS
+from mocap_app.lift import inputs, weights
+from mocap_app.lift.inputs import RATE
+from mocap_app.lift.layers import recording
+from mocap_app.lift.stretches import Stretch
+from mocap_app.lift.windows import cut_window
+from mocap_app.refine import Look
+from mocap_app.skeleton import JOINTS
+
+# The first part of a module's name: (title, what the rows and columns are)
+_PARTS = {
+    "ste": ("STE", "Within this frame, each keypoint (row) attends to the keypoints (columns)."),
+    "htt": ("HTT", "Each frame of the window (row) attends to the frames (columns)."),
+    "jttt": ("JTTT", "Each keypoint's whole track (row) attends to the tracks (columns)."),
+    "strided": ("Strided HTT", "As the window narrows, each step of time (row) attends to the steps (columns)."),
+}
+_NAMED = {len(KEYPOINTS): KEYPOINTS, len(JOINTS): JOINTS}
+
+Maps = dict[str, np.ndarray]
+"""(B, heads, queries, keys) by the module's name."""
+
+
+def run_app(
+    path: Path, look: Look, place: int, image: np.ndarray, maps: list[np.ndarray]
+) -> tuple[Sampling, Attention | None]:
+    """What APP does for the frame at `place` among those that share the look's image."""
+    app, given = module(path), look.inputs()
+    (shifts, points), recorded = _record(app, given.joints, given.pose, given.host, *maps)
+    start, learned = points[0, place, 0], points[0, place, 1:]
+    origins = start if app.config.pose_aware else start - given.joints[0, place, :, None] + 0.5
+    ends = np.cumsum(app.config.channels)[:-1]
+    means, spreads = (np.split(values.numpy()[:, None, None], ends) for values in (app.mean, app.spread))
+    sampling = Sampling(
+        frame=look.frame,
+        crop=look.crop,
+        image=image,
+        maps=[level[0] for level in maps],
+        strengths=[
+            np.sqrt(np.square((level[0] - mean) / spread).mean(0))
+            for level, mean, spread in zip(maps, means, spreads, strict=True)
+        ],
+        start=start,
+        learned=learned,
+        offsets=learned - origins,
+        start_pixels=_in_video(start, look),
+        learned_pixels=_in_video(learned, look),
+        shift=given.to_camera(shifts)[0, place],
+    )
+    about = "What APP has read round each joint (row) attends to the lifter's features of the joints (columns)."
+    layers = [layer[place] for layer in recorded.values()]
+    return sampling, Attention("APP", about, layers, JOINTS) if layers else None
+
+
+def _in_video(points: np.ndarray, look: Look) -> np.ndarray:
+    return crops.to_picture(points * [-1, 1] + [1, 0] if look.lens.mirrored else points, look.crop)
+
+
+def run_host(path: Path, stretch: Stretch, start: int, still: bool) -> Maps:
+    """The lifter's attention in the window that starts at that row of the stretch."""
+    host = module(path)
+    points, age = cut_window(stretch.points, stretch.age, start, host.window)
+    given = inputs.prepare(points[None], age[None], np.array([still]))
+    return _record(host, given.points, given.frames)[1]
+
+
+def host_attention(maps: Maps, name: str, window: int, place: int) -> dict[str, Attention]:
+    """A window's maps by part, for the frame at `place` in it. A lifter other than MOTT is read by its maps' shapes."""
+    parts: dict[str, Attention] = {}
+    for module_name, layer in maps.items():
+        key, size = module_name.partition(".")[0], layer.shape[-1]
+        names = () if key in ("htt", "strided") or (size == window and key not in _PARTS) else _NAMED.get(size, ())
+        if key in _PARTS:
+            title, about = _PARTS[key]
+        else:
+            key, title, about = ("space", "space", _PARTS["ste"][1]) if names else ("time", "time", _PARTS["htt"][1])
+        part = parts.setdefault(key, Attention(f"{name} {title}", about, [], names))
+        # The batch is the frames for attention within a frame, and the joints for attention along each one's track.
+        part.layers.append(layer[place] if names and len(layer) == window else layer.mean(0))
+        if not names:
+            part.seconds.append(((np.arange(size) + 0.5) * window / size - 0.5 - place) / RATE)
+    return parts
+
+
+def module(path: Path) -> Any:
+    return _loaded(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _loaded(path: Path, changed: int) -> Any:
+    return weights.load(path)
+
+
+def _record(model: torch.nn.Module, *arrays: np.ndarray) -> tuple[list[np.ndarray], Maps]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # One frame is too little to share out: the threads would mostly wait for each other.
+    try:
+        with recording(model) as maps:
+            answers = runtime.on_torch(model, "cpu")(*arrays)
+    finally:
+        torch.set_num_threads(threads)
+    return answers, {name: calls[0].numpy() for name, calls in maps.items() if calls}

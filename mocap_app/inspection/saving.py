@@ -1,0 +1,27 @@
+"""Writes a panel's files."""
+
+from contextlib import ExitStack
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+
+from mocap_app.errors import MocapError
+from mocap_app.files import atomic
+from mocap_app.inspection.values import Numbers
+
+
+def npz(numbers: Numbers, person: int, frame: int) -> bytes:
+    file = BytesIO()
+    np.savez_compressed(file, person=person, frame=frame, **numbers)  # type: ignore[arg-type]
+    return file.getvalue()
+
+
+def write_all(files: dict[Path, bytes]) -> None:
+    """None of them is put in place until all are written."""
+    try:
+        with ExitStack() as drafts:
+            for path, content in files.items():
+                drafts.enter_context(atomic(path)).write_bytes(content)
+    except OSError as error:
+        raise MocapError(f"{path}: cannot be written: {error.strerror or error}") from error
