@@ -44,12 +44,21 @@ def carry_drags(track: Track, placed: np.ndarray, times: np.ndarray, cuts: tuple
             shift = _shift(path, seconds[rows] / step, pins - rows[0], offsets, body, reach, fade)
             keypoints[rows, point] = path + shift
             # The detector's depth and doubt were about the wrong place.
-            moved = rows[np.linalg.norm(shift, axis=1) > 0.02 * body]
-            hints[moved, point] = np.nan
-            confidence[moved, point] = np.maximum(confidence[moved, point], 0.9)
+            moved = np.linalg.norm(shift, axis=1) > 0.02 * body
+            hints[rows, point] = _bridge(hints[rows, point], seconds[rows], moved)
+            confidence[rows[moved], point] = np.maximum(confidence[rows[moved], point], 0.9)
 
     keypoints[pinned], confidence[pinned], hints[pinned] = placed[pinned], 1, np.nan
     return replace(track, keypoints=keypoints, confidence=confidence, hints=hints, pinned=track.pinned | pinned)
+
+
+def _bridge(values: np.ndarray, seconds: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+    """Values (R, C) with the wrong rows drawn from the others; NaN if there are none."""
+    if wrong.all():
+        return np.full_like(values, np.nan)
+    bridged = values.copy()
+    bridged[wrong] = np.transpose([np.interp(seconds[wrong], seconds[~wrong], column) for column in values[~wrong].T])
+    return bridged
 
 
 def _groups(pins: np.ndarray, stretch: np.ndarray, reach: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -13,11 +13,13 @@ from mocap_app.errors import MocapError
 from mocap_app.formats import EXPORTERS
 from mocap_app.formats.options import SPACES
 from mocap_app.formats.presets import PRESETS
+from mocap_app.inspection.choice import FORMATS, PANELS
 from mocap_app.system_libraries import check_window
 from mocap_app.terminal import Interruption, say
+from mocap_app.train import commands as training
 from mocap_app.validation import DEVICES
 
-_COMMANDS = ("run", "sample", "plugins", "train", "evaluate")
+_COMMANDS = ("run", "inspect", "sample", "plugins", "train", "evaluate")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,10 +46,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="mocap", required=True)
     _add_run(commands)
+    _add_inspect(commands)
     sample = commands.add_parser("sample", help="write the bundled clip")
     sample.add_argument("out", type=Path, metavar="OUT.mp4")
     sample.set_defaults(run=_sample)
     commands.add_parser("plugins", help="list the detectors, models and formats").set_defaults(run=_plugins)
+    training.add_arguments(commands)
     return parser
 
 
@@ -74,21 +78,7 @@ def _add_run(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     add("--person", metavar="all|main|N", help="whom to capture (default: all)")
     add("--start", type=float, metavar="S", help="seconds into the clip at which to start")
     add("--end", type=float, metavar="S", help="seconds into the clip at which to stop")
-
-    add = run.add_argument_group("about the footage").add_argument
-    add("--height", type=float, metavar="METRES", help="the main person's height, which sets the scale")
-    add("--focal", type=float, metavar="MM", help="the lens, as 35 mm equivalent")
-    add("--mirrored", action=argparse.BooleanOptionalAction, help="the picture is mirrored, as in a selfie")
-    add("--capture-fps", type=float, metavar="N", help="the true rate of slow motion, images or bare keypoints")
-    add("--video", type=Path, metavar="FILE", help="the footage of a keypoint file, or of a project that lost it")
-    add("--size", type=_size, metavar="WxH", help="the picture's size, for keypoints without --video")
-
-    add = run.add_argument_group("motion").add_argument
-    add("--model", metavar="NAME|FILE", help="the 3D model, or a weights file (default: the most accurate)")
-    add("--detector", metavar="NAME", help="the 2D detector (default: blazepose); see `mocap plugins`")
-    add("--smoothing", type=float, metavar="X", help="0 is none, 1 the default, 2 twice as much")
-    add("--floor", type=float, metavar="METRES", help="raise the floor that was found")
-    add("--device", choices=DEVICES, help="where the networks run (default: auto)")
+    _add_settings(run)
 
     add = run.add_argument_group("export options").add_argument
     add("--space", choices=SPACES, help="the axes of CSV positions (default: world)")
@@ -98,10 +88,71 @@ def _add_run(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     add("--character", type=Path, metavar="FILE.glb", help="put the motion on your own humanoid")
 
 
+def _add_inspect(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    inspect = commands.add_parser(
+        "inspect",
+        help="save what the networks looked at in one frame",
+        usage="mocap inspect CLIP --frame N [-o OUT ...] [options]",
+        argument_default=argparse.SUPPRESS,
+    )
+    inspect.set_defaults(run=_inspect, out=[], out_dir=None, format=[], panel=[], person=None, video=None, size=None)
+    inspect.add_argument("source", type=Path, metavar="CLIP", help="footage, a .mocap project or a file of keypoints")
+    inspect.add_argument("--frame", type=int, required=True, metavar="N", help="counted from 0")
+
+    add = inspect.add_argument_group("outputs").add_argument
+    add("-o", "--out", action="append", type=Path, help="one panel's .png, .svg or .npz (default panel: sampling)")
+    add("--out-dir", type=Path, metavar="DIR", help="without -o, write DIR/<clip's name>.<N>.<panel>.<format>")
+    add("--format", action="append", choices=FORMATS, help="without -o (default: png and npz)")
+
+    add = inspect.add_argument_group("what to show").add_argument
+    add("--panel", action="append", choices=PANELS, help="without -o the default is all of them")
+    add("--layers", type=_numbers, metavar="N,N", help="counted from 1 (default: all)")
+    add("--joint", metavar="NAME", help="sampling: one joint's points alone, such as left_wrist")
+    add("--part", metavar="NAME", help="attention: app (the default), ste, htt or jttt")
+    add("--head", type=int, metavar="N", help="attention: counted from 1 (default: their mean)")
+    add("--scale-each", action="store_true", help="attention: scale each map to run from 0 to 1")
+
+    add = inspect.add_argument_group("whom and when").add_argument
+    add("--person", type=int, metavar="N", help="default: the first who is in the frame")
+    add("--start", type=float, metavar="S", help="seconds at which to start detecting (default: just before the frame)")
+    add("--end", type=float, metavar="S", help="seconds at which to stop (default: just after it)")
+    _add_settings(inspect)
+
+
+def _add_settings(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("about the footage").add_argument
+    add("--height", type=float, metavar="METRES", help="the main person's height, which sets the scale")
+    add("--focal", type=float, metavar="MM", help="the lens, as 35 mm equivalent")
+    add("--mirrored", action=argparse.BooleanOptionalAction, help="the picture is mirrored, as in a selfie")
+    add("--capture-fps", type=float, metavar="N", help="the true rate of slow motion, images or bare keypoints")
+    add("--video", type=Path, metavar="FILE", help="the footage of a keypoint file, or of a project that lost it")
+    add("--size", type=_size, metavar="WxH", help="the picture's size, for keypoints without --video")
+
+    add = command.add_argument_group("motion").add_argument
+    add("--model", metavar="NAME|FILE", help="the 3D model, or a weights file (default: the most accurate)")
+    add("--stride", type=int, metavar="N", help="APP reads one image in N, counted at 30 a second (default: 3)")
+    add("--detector", metavar="NAME", help="the 2D detector (default: blazepose); see `mocap plugins`")
+    add("--smoothing", type=float, metavar="X", help="0 is none, 1 the default, 2 twice as much")
+    add("--floor", type=float, metavar="METRES", help="raise the floor that was found")
+    add("--device", choices=DEVICES, help="where the networks run (default: auto)")
+
+
 def _size(text: str) -> tuple[int, int]:
     if not (sides := re.fullmatch(r"([1-9]\d{0,4})[xX]([1-9]\d{0,4})", text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1920x1080")
     return int(sides[1]), int(sides[2])
+
+
+def _numbers(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,4}(,\d{1,4})*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list such as 1,6")
+    return tuple(dict.fromkeys(map(int, text.split(","))))
+
+
+def _inspect(arguments: argparse.Namespace) -> None:
+    from mocap_app.gui.inspector import command
+
+    command.run(**{name: value for name, value in vars(arguments).items() if name != "run"})
 
 
 def _run(arguments: argparse.Namespace) -> int:

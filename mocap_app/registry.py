@@ -22,7 +22,7 @@ def _lazily(name: str) -> Callable[..., Any]:
 
 _BUILT_IN: dict[str, dict[str, Any]] = {
     "detectors": {"blazepose": _lazily("mocap_app.detect.blazepose:BlazePose")},
-    "lifters": {"mott": _lazily("mocap_app.lift.lifter:mott")},
+    "lifters": {"mott": _lazily("mocap_app.lift.lifter:mott"), "app": _lazily("mocap_app.lift.lifter:app")},
     "exporters": EXPORTERS,
 }
 
