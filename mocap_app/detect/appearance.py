@@ -18,10 +18,8 @@ def _sampler() -> np.ndarray:
         np.eye(len(KEYPOINTS))[pairs(part)] for part in ("ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
     )
     along = np.linspace(0.2, 0.8, _SAMPLES // 2)
-    trunk = [
-        _blend(*_blend(shoulder, hip, np.array(heights)).reshape(2, 2, -1).swapaxes(0, 1), along)
-        for heights in ((0.15, 0.35), (0.55, 0.75))
-    ]
+    flanks = (_blend(shoulder, hip, np.array(heights)) for heights in ((0.15, 0.35), (0.55, 0.75)))
+    trunk = [_blend(points[::2], points[1::2], along) for points in flanks]
     limbs = ((ear, ear[::-1]), (shoulder, elbow), (elbow, wrist), (hip, knee), (knee, ankle))
     return np.stack([*trunk, *(_blend(start, stop, along) for start, stop in limbs)])
 

@@ -29,6 +29,7 @@ class Background:
         # OpenCV counts from the middle of the first pixel.
         self._shrink = np.array([[self._scale[0], 0, -0.5], [0, self._scale[1], -0.5], [0, 0, 1]])
         self._recent = deque([(first.time, first.grey, people, np.eye(3))])
+        self._from_key = np.eye(3)
         self._moved = False
         self._resting = (first.time, np.eye(3))
         """Since when the camera has stayed within `_STILL`, and how it has moved since."""

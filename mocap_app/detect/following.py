@@ -1,7 +1,7 @@
 """Follows people from frame to frame, forward or backward, and keeps each track on its own person."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -71,6 +71,9 @@ class Follower:
         """From 0 for the pose and place that were expected, to 1 for nothing like them."""
         return 1 - overlap(sighting, self.last.keypoints + (self.crop(time) - self._crop)[:2])
 
+    def looks_like_slip(self, sighting: Sighting, time: float) -> bool:
+        return not self.lost and sighting.strength < self.last.strength - 0.05 and self.leap(sighting, time) > 0.2
+
     def surprise(self, sighting: Sighting, time: float) -> float:
         """How badly a sighting suits this person, by colours and by place. Above 1 it is someone else."""
         unlike = float(appearance.difference(self._look, sighting.look)) / _UNLIKE
@@ -139,6 +142,14 @@ class Crowd:
             if not follower.lost or (picture is end and abs(end.time - follower.tried) >= _RETRY)
         ]
         offers = self._look(asked, tries=3)
+        # A slip of the detector is often a matter of the very crop, so one a little different may mend it.
+        nudged = [
+            (follower, replace(request, crop=request.crop + np.array([0, 0, 0, tilt])))
+            for follower, request, found in offers
+            if found and follower.looks_like_slip(found, request.picture.time)
+            for tilt in (-0.15, 0.15)
+        ]
+        offers += self._look(nudged, tries=1)
         for picture in pictures:
             self._decide(picture, [offer for offer in offers if offer[1].picture is picture], picture is end)
         self.followers = [
@@ -153,9 +164,8 @@ class Crowd:
         time, taken = picture.time, self._placed(picture.index)
         self._award(time, offers, taken, wary=False)
         asked = []
-        for follower, _, _ in offers:
-            if follower.seen == time:
-                continue
+        missed = list(dict.fromkeys(follower for follower, _, _ in offers if follower.seen != time))
+        for follower in missed:
             crop = follower.crop(time)
             # The detector prefers whoever is in front, so look again with the others painted over.
             hide = [body for body in taken if (np.linalg.norm(body - crop[:2], axis=1) < 0.4 * crop[2]).any()]
@@ -164,7 +174,7 @@ class Crowd:
                 again += follower.other_crops(time)
             asked += [(follower, Request(picture, each, hide)) for each in again]
         self._award(time, self._look(asked, tries=2), taken, wary=True)
-        for follower, _, _ in offers:
+        for follower in missed:
             follower.tried = time
 
     def _award(self, time: float, offers: list[_Offer], taken: list[np.ndarray], wary: bool) -> None:

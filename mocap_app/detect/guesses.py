@@ -37,7 +37,7 @@ def around_faces(finder: FaceFinder, tiles: list[Request]) -> list[np.ndarray]:
     for tile, scores, boxes, anchors in zip(tiles, *finder.find(views(tiles, finder.size)[0]), strict=True):
         likely = np.flatnonzero(scores > _FACE_SCORE)
         corners = np.column_stack([boxes[likely, :2] - boxes[likely, 2:] / 2, boxes[likely, 2:]])
-        for best in likely[list(cv2.dnn.NMSBoxes(corners, scores[likely], 0, 0.3)[:_FACES_A_TILE])]:
+        for best in likely[list(cv2.dnn.NMSBoxes(corners.tolist(), scores[likely].tolist(), 0, 0.3)[:_FACES_A_TILE])]:
             candidates.append((scores[best], crops.around(crops.to_picture(anchors[best], tile.crop))))
     distinct: list[np.ndarray] = []
     for _, crop in sorted(candidates, key=lambda candidate: -candidate[0]):

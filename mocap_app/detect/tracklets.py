@@ -23,6 +23,7 @@ _ROW = np.dtype(
     ]
 )
 """A `Sighting`, packed: an hour of them as objects would take several times the memory."""
+_TRACKED = ("frame", "keypoints", "confidence", "hints", "crop")
 
 
 class Tracklet:
@@ -58,5 +59,5 @@ def in_order(parts: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def as_track(rows: np.ndarray) -> Track:
-    columns = (rows[name].copy() for name in ("frame", "keypoints", "confidence", "hints", "crop"))
-    return Track(*columns, pinned=np.zeros((len(rows), _K), bool))
+    frames, keypoints, confidence, hints, crops = (rows[name].copy() for name in _TRACKED)
+    return Track(frames, keypoints, confidence, hints, crops, pinned=np.zeros((len(rows), _K), bool))

@@ -35,7 +35,8 @@ class MMPose:
             raise MocapError(f"{checkpoint}: no such file")
         progress("Starting mmpose", 0, 1)
         self._log = environment.folder() / "worker.log"
-        command = [environment.python(), "-E", "-s", Path(__file__).with_name("worker.py"), config, checkpoint, device]
+        worker = Path(__file__).with_name("worker.py")
+        command = [str(environment.python()), "-E", "-s", str(worker), config, checkpoint, device]
         with self._log.open("wb") as log:
             self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
         weakref.finalize(self, _stop, self._child)
