@@ -19,15 +19,14 @@ from mocap_app.terminal import Interruption, say
 from mocap_app.train import commands as training
 from mocap_app.validation import DEVICES
 
-_COMMANDS = ("run", "inspect", "sample", "plugins", "train", "evaluate")
-
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    parser, commands = _parser()
     try:
-        if not words or (len(words) == 1 and words[0] not in _COMMANDS and not words[0].startswith("-")):
+        if not words or (len(words) == 1 and words[0] not in commands and not words[0].startswith("-")):
             return _open_window(Path(words[0]) if words else None)
-        arguments = _parser().parse_args(words)
+        arguments = parser.parse_args(words)
         with Interruption():
             return arguments.run(arguments) or 0
     except MocapError as error:
@@ -38,7 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGINT
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
+    """The parser, and the names of its commands."""
     parser = argparse.ArgumentParser(
         prog="mocap",
         usage="mocap [CLIP | PROJECT]\n       mocap COMMAND ...",
@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     sample.set_defaults(run=_sample)
     commands.add_parser("plugins", help="list the detectors, models and formats").set_defaults(run=_plugins)
     training.add_arguments(commands)
-    return parser
+    return parser, list(commands.choices)
 
 
 def _add_run(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -186,7 +186,7 @@ def _plugins(arguments: argparse.Namespace) -> None:
 
 def _open_window(path: Path | None) -> int:
     if path and not os.path.lexists(path):
-        raise MocapError(f"{path}: no such file, and not one of the commands {', '.join(_COMMANDS)}")
+        raise MocapError(f"{path}: no such file or command; see `mocap --help`")
     check_window()
     from mocap_app.gui import app
 

@@ -47,7 +47,7 @@ def test_run_writes_each_output_and_agrees_with_the_api(short_clip, short_take, 
 
 def test_every_setting_reaches_the_take(short_clip, tmp_path):
     numbers = {"start": 0.2, "end": 0.6, "height": 1.9, "focal": 30, "capture_fps": 60, "smoothing": 0, "floor": 0.1}
-    chosen = numbers | {"person": "main", "device": "cpu", "detector": "blazepose", "model": "mott"}
+    chosen = numbers | {"person": "main", "stride": 2, "device": "cpu", "detector": "blazepose", "model": "mott"}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in chosen.items()]
     result = mocap("run", short_clip, "-o", tmp_path / "a.mocap", "--mirrored", *flags)
     assert result.returncode == 0, result.stderr
