@@ -24,13 +24,26 @@ def raise_wrist(user, frame):
     return start - [0, 25]
 
 
-def test_a_dragged_joint_moves_the_3d_pose_and_can_be_undone(editor):
+def test_the_3d_joint_goes_at_least_half_way_with_a_drag(editor):
+    def heights():
+        """Of the wrist in the picture: as drawn, and where the camera has the 3D joint."""
+        take, person = editor.document.take, editor.document.person
+        _, y, z = take.camera.from_world(person.positions[[20]], np.array([20]))[0, JOINT["right_wrist"]]
+        return np.array([person.track.keypoints[20, WRIST, 1], take.camera.focal * y / z])
+
+    before = heights()
+    raise_wrist(editor, 20)
+    dragged, followed = heights() - before
+    assert followed / dragged > 0.5
+
+
+def test_a_dragged_joint_is_pinned_and_can_be_undone(editor):
     before = editor.document.person
     target = raise_wrist(editor, 20)
     after = editor.document.person
     assert np.abs(editor.joint_on_screen("right_wrist") - target).max() < 1
     assert after.track.pinned[20, WRIST]
-    assert (after.positions - before.positions)[20, JOINT["right_wrist"], 1] > 0.03
+    assert not np.allclose(after.positions, before.positions)
 
     editor.press("Ctrl+Z")
     assert np.array_equal(editor.document.person.positions, before.positions)

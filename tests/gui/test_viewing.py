@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from mocap_app.angles import joint_angles
 from mocap_app.formats import project
 from mocap_app.gui import lanes, theme
+from mocap_app.gui.workspace import INSPECTOR
 from mocap_app.keypoints import KEYPOINT
 from mocap_app.skeleton import JOINT
 from mocap_app.video.writer import VideoWriter
@@ -169,6 +170,6 @@ def test_the_layout_the_theme_and_recent_files_are_remembered(viewer, launch):
     assert theme.current() is theme.THEMES["light"]
     click(again.window.welcome, "walk.mocap")
     again.settle()
-    assert [name for name, dock in again.workspace.docks.items() if not dock.isVisible()] == ["Plots"]
+    assert [name for name, dock in again.workspace.docks.items() if not dock.isVisible()] == ["Plots", *INSPECTOR]
     again.choose("Reset Layout")
     assert again.workspace.docks["Plots"].isVisible()
