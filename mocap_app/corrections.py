@@ -8,7 +8,7 @@ import numpy as np
 from mocap_app.carry import carry_drags
 from mocap_app.edits import Discard, Drag, Edit, Merge, Split, SwapSides, Trim
 from mocap_app.keypoints import KEYPOINT, MIRROR
-from mocap_app.observations import Observations, Track
+from mocap_app.observations import DEPTH_REVERSED, Observations, Track
 
 _Rows = dict[str, np.ndarray]
 """A track's arrays, and `placed` (F, K, 2): where the user put each point, or NaN. Drags are carried into their
@@ -32,6 +32,7 @@ def correct(observations: Observations, edits: Iterable[Edit]) -> Observations:
                 swapped = _within(rows["frames"], edit)
                 for name in _BY_KEYPOINT:
                     rows[name][swapped] = rows[name][swapped][:, MIRROR]
+                rows["hints"][swapped] *= DEPTH_REVERSED
             case Discard() if edit.person in people:
                 people[edit.person] = _select(people[edit.person], ~_within(people[edit.person]["frames"], edit))
             case Merge() if edit.other in people:

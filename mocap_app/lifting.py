@@ -1,6 +1,6 @@
 """Lifts everyone in a clip, with the user's corrections and lens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +10,7 @@ from mocap_app.corrections import correct
 from mocap_app.edits import Edit
 from mocap_app.lift.lifter import WithApp
 from mocap_app.lift.protocol import Lifter
+from mocap_app.lift.sides import repair_sides
 from mocap_app.lift.stretches import Lens, stretches
 from mocap_app.lift.windows import lift
 from mocap_app.observations import Observations
@@ -39,9 +40,12 @@ class Lifting:
 
 
 def lift_clip(observations: Observations, settings: Settings, edits: tuple[Edit, ...], progress: Progress) -> Lifting:
-    seen, clip = correct(observations, edits), observations.clip
+    clip = observations.clip
     lens = Lens.of(clip, settings.focal or clip.focal or PHONE_FOCAL, settings.mirrored)
     times = clip.times * (clip.fps / settings.capture_fps if settings.capture_fps else 1)
+    # Before the edits, which were made on the repaired tracks and must have the last word.
+    tracks = {number: repair_sides(track, times, observations.cuts) for number, track in observations.tracks.items()}
+    seen = correct(replace(observations, tracks=tracks), edits)
     lifter = registry.lifter(settings.model, settings.device)
     host = lifter.host if isinstance(lifter, WithApp) else lifter  # So that both models share remembered windows.
     spans = [slice(*ends) for ends in pairwise([0, *seen.cuts, len(times)])]

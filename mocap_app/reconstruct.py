@@ -1,6 +1,7 @@
 """From what was detected to a Take: lift, refine, solve. It runs again after every edit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from mocap_app.settings import Settings
 from mocap_app.skeleton import STATURE
 from mocap_app.solve.bones import fit_offsets
 from mocap_app.solve.person import at_frames
+from mocap_app.solve.pins import obey_pins
 from mocap_app.solve.shot import Shot, Solved, solve_shot
 from mocap_app.solve.sizes import find_scales
 from mocap_app.take import Camera, Person, Refinement, Take
@@ -29,15 +31,13 @@ def reconstruct(
     """`kept` holds APP's corrections from before. Without `look` they must do, and the video is not read."""
     lifting = lift_clip(observations, settings, edits, progress)
     lifting, refinement, notes = refine(lifting, settings, kept, look, progress)
+    parts = [replace(part, lifted=obey_pins(part.lifted, part.stretch.points)) for part in lifting.parts]
     seen, lens, times, clip = lifting.seen, lifting.lens, lifting.times, observations.clip
     shots = [
-        Shot.of(
-            span, times[span], seen.background[span], moved, lens, [p for p in lifting.parts if p.stretch.shot == i]
-        )
+        Shot.of(span, times[span], seen.background[span], moved, lens, [p for p in parts if p.stretch.shot == i])
         for i, (span, moved) in enumerate(zip(lifting.spans, lifting.moved, strict=True))
     ]
 
-    parts = lifting.parts
     numbers = sorted({part.number for part in parts})
     scales = find_scales(shots, numbers[0], (settings.height or STATURE) / STATURE) if numbers else {}
     skeletons = {n: (fit_offsets([part.lifted for part in parts if part.number == n]), scales[n]) for n in numbers}

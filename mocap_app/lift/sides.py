@@ -1,39 +1,83 @@
-"""Undoes the moments in which a detector takes left for right."""
+"""Undoes the moments in which a detector takes left for right.
+
+The line from the right points of a pair to the left ones reverses when a person turns or steps, but only so fast.
+Where it reverses faster, the labels have changed places. Most often the detector has taken a front for a back.
+"""
+
+from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
-from mocap_app.keypoints import KEYPOINTS, MIRROR, pairs
-from mocap_app.lift.inputs import PINNED, RAY, SEEN
+from mocap_app.keypoints import KEYPOINT, KEYPOINTS, MIRROR, pairs
+from mocap_app.observations import DEPTH_REVERSED, Track
 
+_EVERYTHING = list(range(len(KEYPOINTS)))
+_FACE = [KEYPOINT["nose"], *pairs("eye", "ear")]
 _PARTS = (
-    list(range(len(KEYPOINTS))),
-    pairs("knee", "ankle", "heel", "big_toe"),
-    pairs("elbow", "wrist", "index", "pinky"),
+    (pairs("shoulder", "hip"), _EVERYTHING, 1.0),
+    (pairs("knee", "ankle"), pairs("knee", "ankle", "heel", "big_toe"), 1.5),
+    (pairs("elbow", "wrist"), pairs("elbow", "wrist", "index", "pinky"), 1.5),
 )
-_COST = 1.5
-"""Of doubting the detector for a second, in body radii of sudden movement."""
+"""The pairs that show a swap, the points that it takes along, and the cost of doubting the detector for a second."""
+_FASTEST = 8.0
+"""Radians a second. A reversal at twice this speed costs 1."""
 
 
-def repair_sides(points: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Points (F, K, C) with sides exchanged back wherever that removes more jumping than it costs."""
-    if len(points) < 3:
-        return points
-    points = points.copy()
-    seen = points[..., SEEN, None]
-    middle = (points[..., RAY] * seen).sum(1, keepdims=True) / seen.sum(1, keepdims=True)
-    radius = np.sqrt(((points[..., RAY] - middle) ** 2 * seen).sum() / seen.sum()) + 1e-9
-    for part in _PARTS:
-        own, other = points[:, part], points[:, MIRROR[part]]
-        known = own[..., SEEN] * other[..., SEEN]
-        known = known[1:] * known[:-1]
-        stay, switch = (np.linalg.norm(these[1:, :, RAY] - own[:-1, :, RAY], axis=-1) for these in (own, other))
-        # Limbs that pass each other are close either way, so a switch must also pay a toll.
-        toll = ((switch - stay) * known).sum(1) / np.maximum(known.sum(1), 1) / radius + 0.08
-        cost = np.where(own[..., PINNED].any(1), np.inf, _COST * np.gradient(times))
-        if toll.min() < 0:
-            swapped = _cheapest_path(toll, cost)
-            points[np.ix_(swapped, part)] = other[swapped]
-    return points
+def repair_sides(track: Track, times: np.ndarray, cuts: tuple[int, ...]) -> Track:
+    """The track with its sides put right, less the frames in which front and back are muddled."""
+    track = Track(**{name: values.copy() for name, values in vars(track).items()})
+    keep = np.ones(len(track.frames), bool)
+    for start, stop in pairwise([0, *np.searchsorted(track.frames, cuts), len(keep)]):
+        if stop - start >= 3:
+            keep[start:stop] = _repair(track[start:stop], times[track.frames[start:stop]])
+    return track[keep]
+
+
+def _repair(track: Track, times: np.ndarray) -> np.ndarray:
+    """Mends one shot in place, and gives the rows to keep."""
+    points, seen = track.keypoints, (track.confidence > 0)[..., None]
+    middle = (points * seen).sum(1, keepdims=True) / np.maximum(seen.sum(1, keepdims=True), 1)
+    radius = np.sqrt(((points - middle) ** 2 * seen).sum() / max(seen.sum(), 1)) + 1e-9
+    # A detector that has someone the wrong way round is less sure of their face.
+    face = track.confidence[:, _FACE].mean(1)
+    keep, sureness = np.ones(len(times), bool), np.exp(8 * (face - face.mean()).clip(-0.15, 0.15))
+    for telling, part, doubt in _PARTS:
+        across = (points[:, telling[::2]] - points[:, telling[1::2]]).reshape(len(times), -1) / radius
+        rows = np.flatnonzero(_unmuddled(across, times, keep & (track.confidence[:, telling] > 0).all(1)))
+        if len(rows) < 3:
+            continue
+        swaps = _find_swaps(across[rows], times[rows], doubt * sureness[rows] if part is _EVERYTHING else doubt)
+        state = np.interp(np.arange(len(times)), rows, swaps)
+        for values in (points, track.confidence, track.hints):
+            values[np.ix_(state > 0.5, part)] = values[state > 0.5][:, MIRROR[part]]
+        if part is _EVERYTHING:
+            track.hints[state > 0.5] *= DEPTH_REVERSED
+            keep = state % 1 == 0
+    return keep
+
+
+def _frames(times: np.ndarray, seconds: float) -> int:
+    return max(1, round(seconds / np.median(np.diff(times))))
+
+
+def _unmuddled(across: np.ndarray, times: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """A detector in two minds puts both points in the middle, which hides how sudden its change of mind is."""
+    width, span = np.linalg.norm(across, axis=1) * seen, _frames(times, 0.08)
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(width, span, "edge"), 2 * span + 1)
+    return seen & (width >= 0.7 * np.minimum(around[:, :span].max(1), around[:, -span:].max(1)))
+
+
+def _find_swaps(across: np.ndarray, times: np.ndarray, doubt: np.ndarray | float) -> np.ndarray:
+    width = maximum_filter1d(np.linalg.norm(across, axis=1), _frames(times, 1)).clip(0.6)[1:]
+    steps = np.diff(times).clip(0.05)  # Over a shorter time, jitter alone would look like a fast turn.
+    stay, switch = (
+        (np.linalg.norm(sign * across[1:] - across[:-1], axis=1) / width / steps / _FASTEST - 1).clip(0, 1.5)
+        for sign in (1, -1)
+    )
+    # Points that pass each other are close either way, so a switch must also pay a toll.
+    toll = switch - stay + 0.15
+    return _cheapest_path(toll, doubt * np.gradient(times)) if toll.min() < 0 else np.zeros(len(times), bool)
 
 
 def _cheapest_path(toll: np.ndarray, cost: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ import numpy as np
 
 from mocap_app.lift import inputs
 from mocap_app.lift.inputs import RATE
-from mocap_app.lift.sides import repair_sides
 from mocap_app.observations import Clip, Track
 
 LONGEST_GAP = 0.5
@@ -67,6 +66,6 @@ def stretches(track: Track, lens: Lens, times: np.ndarray, cuts: tuple[int, ...]
     for rows in np.split(np.arange(len(frames)), breaks):
         first, last, seen = frames[rows[0]], frames[rows[-1]], times[frames[rows]]
         grid = np.arange(np.floor(seen[0] * RATE + 0.05), np.ceil(seen[-1] * RATE - 0.05) + 1) / RATE
-        resampled = inputs.resample(repair_sides(points[rows], seen), seen, grid)
+        resampled = inputs.resample(points[rows], seen, grid)
         result.append(Stretch(np.arange(first, last + 1), int(shots[rows[0]]), grid, *resampled))
     return result

@@ -83,7 +83,7 @@ def _hold(soles: np.ndarray, planted: np.ndarray) -> np.ndarray:
         shift[run] = undo - undo.mean(0)
         lowest = np.median((soles[run, :, 1] + shift[run, 1:2]).min(1))
         shift[run, 1] -= lowest if lowest < NEAR_FLOOR else 0
-    shift = bridge(shift, planted.any(1)).copy()
+    shift = bridge(shift, planted.any(1))
     sunk = -(soles[..., 1].min(1) + shift[:, 1])
     shift[:, 1] += blur(sunk.clip(0, 2 * NEAR_FLOOR), 0.03) * ~planted.any(1)
     return shift

@@ -22,7 +22,7 @@ _HIDDEN = 0.1
 
 def at_frames(solved: Sequence[Solved], track: Track, times: np.ndarray, mirrored: bool) -> dict[str, np.ndarray]:
     """The arrays of a `Person`."""
-    parts = [_resample(item, times) for item in solved]
+    parts = [_arrays(item, times) for item in solved]
     arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     seen = np.where(track.confidence < _HIDDEN, 0, track.confidence)[:, keypoints.MIRROR if mirrored else slice(None)]
     # A joint is as sure as the least sure of the points that it lies between.
@@ -33,23 +33,24 @@ def at_frames(solved: Sequence[Solved], track: Track, times: np.ndarray, mirrore
     return arrays | {"confidence": confidence}
 
 
-def _resample(solved: Solved, times: np.ndarray) -> dict[str, np.ndarray]:
+def resample(values: np.ndarray, grid: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Values at the times of a grid, at other times, by cubic splines."""
+    if len(grid) == 1:
+        return values.repeat(len(wanted), axis=0)
+    return make_interp_spline(grid, values, k=3 if len(grid) > 3 else 1)(wanted.clip(grid[0], grid[-1]))
+
+
+def _arrays(solved: Solved, times: np.ndarray) -> dict[str, np.ndarray]:
     stretch = solved.part.stretch
     grid = stretch.times
-    wanted = times[stretch.frames].clip(grid[0], grid[-1])
+    wanted = times[stretch.frames]
     nearest = np.interp(wanted, grid, np.arange(len(grid))).round().astype(int)
-
-    def smoothly(values: np.ndarray) -> np.ndarray:
-        return (
-            make_interp_spline(grid, values, k=3 if len(grid) > 3 else 1)(wanted) if len(grid) > 1 else values[nearest]
-        )
-
     in_sight = (stretch.points[..., SEEN] @ keypoints.TO_JOINTS.T > 0.99)[:, _LIMBS]
     worst = (solved.part.lifted.error[:, _LIMBS] * in_sight).max(1)
     return {
         "frames": stretch.frames,
-        "root": smoothly(solved.root),
-        "rotations": from_quaternions(smoothly(to_quaternions(local_rotations(solved.orientations)))),
+        "root": resample(solved.root, grid, wanted),
+        "rotations": from_quaternions(resample(to_quaternions(local_rotations(solved.orientations)), grid, wanted)),
         "contacts": solved.contacts[nearest],
         "doubt": (worst**2 / (worst**2 + _DOUBTFUL**2))[nearest],
     }

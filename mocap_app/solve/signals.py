@@ -61,5 +61,5 @@ def bridge(values: np.ndarray, known: np.ndarray, seconds: float = 0.4) -> np.nd
     values = (values.T * known).T
     rows = np.flatnonzero(known | far)
     if len(rows) < 2:
-        return np.broadcast_to(values[rows], values.shape)
+        return values[rows].repeat(len(values), axis=0)
     return PchipInterpolator(rows, values[rows])(np.arange(len(known)).clip(rows[0], rows[-1]))

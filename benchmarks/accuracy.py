@@ -1,0 +1,71 @@
+"""Errors on real footage with a 3D reference, given nothing but the video, beside MediaPipe's.
+
+python -m benchmarks.accuracy [MODEL ...]
+"""
+
+import csv
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import mocap_app
+from benchmarks.peer import SHARED, mediapipe
+from mocap_app import pipeline
+from mocap_app.lifting import lift_clip
+from mocap_app.progress import silent
+from mocap_app.refine import refine
+from mocap_app.skeleton import JOINTS
+from mocap_app.solve.person import resample
+from mocap_app.take import Take
+
+REFERENCE = SHARED / "data" / "real" / "reference"
+
+
+def write_unsolved(take: Take, path: Path) -> None:
+    """The model's own positions, before smoothing, constant bones and planted feet."""
+    lifting = refine(
+        lift_clip(take.observations, take.settings, (), silent), take.settings, take.refinement, True, silent
+    )[0]
+    with path.open("w", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(["frame", "person", *(f"{joint}_{axis}" for joint in JOINTS for axis in "xyz")])
+        for part in lifting.parts:
+            frames = part.stretch.frames
+            poses = resample(part.lifted.positions, part.stretch.times, take.times[frames])
+            rows.writerows([frame, part.number, *pose.ravel()] for frame, pose in zip(frames, poses, strict=True))
+
+
+def score(title: str, tool: str, *folders: Path) -> None:
+    command = [sys.executable, SHARED / "tools" / tool, REFERENCE, *folders]
+    table = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    print(f"\n{title}\n{table}", end="")
+    if len(folders) == 2:
+        ours, theirs = (np.array(half.split()[1::2], float) for half in table.rsplit("mean", 1)[1].split("| baseline"))
+        print("share of MediaPipe's: pa {:.3f}  mpjpe {:.3f}  accel {:.3f}".format(*ours / theirs))
+
+
+def main(models: list[str]) -> None:
+    clips = sorted(REFERENCE.glob("*.mp4"))
+    with tempfile.TemporaryDirectory() as scratch:
+        peer, camera, world, unsolved = folders = [Path(scratch, name) for name in "pcwu"]
+        for folder in folders:
+            folder.mkdir()
+        subprocess.run([*mediapipe(), peer, *clips], check=True, capture_output=True)
+        takes = [mocap_app.capture(clip, model="mott") for clip in clips]
+        for model in models:
+            for clip, first in zip(clips, takes, strict=True):
+                take = pipeline.revise(first, replace(first.settings, model=model), ())
+                take.export(camera / f"{clip.stem}.csv", space="camera")
+                take.export(world / f"{clip.stem}.csv")
+                write_unsolved(take, unsolved / f"{clip.stem}.csv")
+            score(f"{model}, as exported", "score.py", camera, peer)
+            score(f"{model}, before the solver", "score.py", unsolved, peer)
+            score(f"{model}, in the world", "score_world.py", world)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["mott", "app"])

@@ -1,0 +1,79 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import save_file
+
+from mocap_app.errors import MocapError
+from mocap_app.lift import lifter, weights
+from mocap_app.lift.app import POSE_CHANNELS
+from mocap_app.lift.app_inputs import AppInputs
+from mocap_app.lift.mott import Mott
+from mocap_app.lift.windows import lift
+from mocap_app.skeleton import JOINTS
+from tests.lift.test_networks import windows
+from tests.lift.test_windows import walking_points
+
+
+def test_the_bundled_weights_stay_under_40_megabytes():
+    assert lifter.MOTT.stat().st_size + lifter.APP.stat().st_size < 40e6
+
+
+def test_compiled_mott_agrees_with_torch():
+    torch.manual_seed(0)
+    given = windows(81, 3)
+    with torch.no_grad():
+        expected = weights.load(lifter.MOTT)(*given)
+    for compiled, plain in zip(lifter.mott("cpu")(*(part.numpy() for part in given)), expected, strict=True):
+        np.testing.assert_allclose(compiled, plain, atol=1e-3)
+
+
+def test_compiled_app_agrees_with_torch():
+    rng, model = np.random.default_rng(0), weights.load(lifter.APP)
+    arrays = [rng.random((2, 1, len(JOINTS), width), np.float32) for width in (2, POSE_CHANNELS, 32)]
+    maps = [rng.random((2, channels, 64 >> i, 64 >> i), np.float32) for i, channels in enumerate(model.config.channels)]
+    with torch.no_grad():
+        expected = model(*map(torch.from_numpy, arrays + maps))[0].numpy()
+    assert abs(expected).max() > 1e-3
+    compiled = lifter.app("cpu").shifts(AppInputs(*arrays, np.eye(3)[None, None]), maps)
+    np.testing.assert_allclose(compiled, expected, atol=1e-4)
+
+
+def test_a_centre_frame_model_loads_from_its_file_alone_and_lifts_every_frame(tmp_path):
+    config = replace(Mott.PRESETS["paper-27"], width=32, hidden=32, jttt_width=32, htt_layers=1, jttt_layers=1)
+    weights.save(tmp_path / "own.safetensors", "mott", Mott(config))
+    model = lifter.from_file(tmp_path / "own.safetensors", "cpu")
+    assert (model.window, model.centre) == (27, True)
+    assert lift(model, walking_points(10), np.zeros(10), True, lambda done: None).positions.shape == (
+        10,
+        len(JOINTS),
+        3,
+    )
+
+
+def test_a_pickle_is_refused_unread(tmp_path):
+    torch.save({"weight": torch.zeros(1)}, tmp_path / "old.pt")
+    with pytest.raises(MocapError, match=r"old\.pt: not a weights file"):
+        lifter.from_file(tmp_path / "old.pt", "cpu")
+
+
+@pytest.mark.parametrize(
+    ("card", "message"),
+    [
+        ({"architecture": "os:system", "config": {"window": 81}}, "no network called"),
+        ({"architecture": "mott", "config": {"window": 81, "width": 10**6}}, "do not fit"),
+        ({"architecture": "mott", "config": {"window": 10**9}}, "window must be"),
+    ],
+)
+def test_a_file_that_misdescribes_itself_is_refused(tmp_path, card, message):
+    save_file({"x": np.zeros(1, np.float16)}, tmp_path / "odd.safetensors", {"mocap_app": json.dumps(card)})
+    with pytest.raises(MocapError, match=message):
+        lifter.from_file(tmp_path / "odd.safetensors", "cpu")
+
+
+def test_app_refuses_to_run_without_its_own_host(tmp_path):
+    with pytest.raises(MocapError, match=r"needs the lifter that it was trained on, mott\.safetensors"):
+        lifter.from_file(shutil.copyfile(lifter.APP, tmp_path / "app.safetensors"), "cpu")
