@@ -47,7 +47,7 @@ def speeds(points: np.ndarray) -> np.ndarray:
 
 def suitability(motion: Motion) -> dict[str, float]:
     """How good an example of each kind a stretch is."""
-    joints = bodies.place(motion, OFFSETS)
+    joints = bodies.place(motion, OFFSETS)[10:-10]  # A move must not be cut off by the take's ends.
     hips, feet = joints[:, 0], joints[:, ANKLES, 1]
     if motion.orientations[:, 2, 1, 1].min() < 0.3 or not -0.05 < np.median(feet.min(1)) < 0.2:
         return {}
@@ -56,7 +56,7 @@ def suitability(motion: Motion) -> dict[str, float]:
     return {
         "run": pace * (pace > 1.5),
         "walk": np.linalg.norm(hips[-1] - hips[0]) * (pace < 1.5) * (airborne < 0.1),
-        "jump": airborne * (airborne > 0.15) * (pace < 1),
+        "jump": airborne * (airborne > 0.15) * (pace < 1) * (feet[[0, -1]].min(1).max() < 0.15),
         "sit or squat": np.ptp(hips[:, 1]) * (airborne < 0.08),
         "kick": speeds(joints[:, ANKLES]).max() * (feet.max() > 0.6) * (airborne < 0.15),
         "punch": speeds(joints[:, WRISTS]).max() * (pace < 0.5) * (airborne < 0.1),
@@ -70,8 +70,8 @@ def choose(corpus: Corpus) -> Iterator[tuple[str, str, Motion]]:
     for take, frames in enumerate(np.diff(corpus.starts)):
         for start in range(0, max(frames - LENGTH, 1), 60):
             span = np.arange(start, min(start + LENGTH, frames))
-            for kind, score in suitability(corpus.play(span, take)).items():
-                if score > 0 and len(span) > RATE:
+            for kind, score in suitability(corpus.play(span, take)).items() if len(span) > RATE else ():
+                if score > 0:
                     ranked[kind].append((score, take, span))
     used = set()
     for kind, candidates in ranked.items():

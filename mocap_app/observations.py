@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 DEPTH_REVERSED = np.array([-1, 1, 1, -1], np.float32)
-"""Times `Track.hints`. A back taken for a front is the same picture with its sides exchanged and its depths reversed."""
+"""Times `Track.hints`. A back taken for a front is the same picture with sides exchanged and depths reversed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,11 +43,12 @@ def reconstruct(
     skeletons = {n: (fit_offsets([part.lifted for part in parts if part.number == n]), scales[n]) for n in numbers}
     overrides = [edit for edit in edits if isinstance(edit, SetContact)]
     solved: list[Solved] = []
-    positions = []
+    rotations, positions = [], []
     for shot in shots:
         progress("Solving", shot.frames.start, len(times))
-        motion, camera_path = solve_shot(shot, skeletons, settings, overrides)
+        motion, camera_rotations, camera_path = solve_shot(shot, skeletons, settings, overrides)
         solved += motion
+        rotations.append(camera_rotations)
         positions.append(camera_path)
 
     names = {edit.person: edit.name for edit in edits if isinstance(edit, Rename)}
@@ -64,8 +65,7 @@ def reconstruct(
         )
         for number, (offsets, scale) in skeletons.items()
     )
-    rotations = np.concatenate([shot.rotations for shot in shots])
-    camera = Camera(lens.focal, rotations, np.concatenate(positions), any(shot.moved for shot in shots))
+    camera = Camera(lens.focal, np.concatenate(rotations), np.concatenate(positions), any(lifting.moved))
     notes = (*clip.notes, *notes, *_notes(seen, settings, camera))
     return Take(observations, settings, edits, times, camera, people, notes, refinement)
 

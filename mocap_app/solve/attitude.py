@@ -26,7 +26,7 @@ def has_moved(background: np.ndarray, lens: Lens) -> bool:
 
 def turning(background: np.ndarray, lens: Lens) -> np.ndarray:
     """(N, 3, 3) from the camera's axes in each frame of a shot to those in its first."""
-    # A camera that also travels or zooms gives no pure rotation, so take the one that best fits rays across the picture.
+    # A camera that also travels or zooms gives no pure rotation, so fit one to rays across the picture.
     grid = np.array([(x * lens.width, y * lens.height, 1) for x in (0.2, 0.8) for y in (0.2, 0.8)])
     to_rays = np.linalg.inv(lens.matrix)
     before, after = unit(grid @ to_rays.T), unit(grid @ (to_rays @ background).swapaxes(1, 2))

@@ -70,7 +70,7 @@ def fit_orientations(positions: np.ndarray, axes: np.ndarray, offsets: np.ndarra
 
 
 def _fit_limb(limb: Limb, positions: np.ndarray, orientations: np.ndarray, offsets: np.ndarray) -> None:
-    """Make the middle joint a hinge that bends one way. Its axis comes from the bend, or if straight from the lifter."""
+    """Make the middle joint a one-way hinge. Its axis comes from the bend, or if straight from the lifter."""
     upper, lower = unit(np.diff(positions[:, limb.base : limb.end + 1], axis=1)).swapaxes(0, 1)
     expected = unit((orientations[:, limb.base] + orientations[:, limb.middle]) @ limb.hinge)
     bend = np.cross(upper, lower)

@@ -1,4 +1,4 @@
-"""The path of the hips: the one that best agrees with the picture, the lifter's velocity, the planted feet and the floor.
+"""The path of the hips: the best fit to the picture, the lifter's velocity, the planted feet and the floor.
 
 It is one sparse least-squares problem. Each term is divided by how far it may be wrong, in metres a frame.
 """
@@ -9,23 +9,23 @@ from scipy.linalg import solveh_banded
 
 from mocap_app.lift.inputs import RATE
 from mocap_app.rotations import Y, unit
+from mocap_app.solve.floor import NEAR_FLOOR
 from mocap_app.solve.pose import Pose
-from mocap_app.solve.signals import differences
+from mocap_app.solve.signals import differences, runs
 
-NEAR_FLOOR = 0.07
-"""A planted foot within this many metres of the floor is on it. One that is further off is on a step."""
-
-_ACROSS = 0.006
-_ALONG = 0.035
+_ACROSS = 0.004
+_ALONG = 0.008
 """The picture places the hips well across the line of sight, and badly along it. Both are shares of the distance."""
 _VELOCITY = 0.006
-_PLANTED = 0.003
-_FLOOR = 0.015
+_PLANTED = 0.004
+_FLOOR = 0.01
 _JERK = 0.003
+_STANCE = 20
+"""The frames that a foot stays down in a walk."""
 
 
 def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.ndarray, floor: bool) -> np.ndarray:
-    """The hips (G, 3). The camera's positions (G, 3) count where they are `known` (G,), and Y = 0 if it is the `floor`."""
+    """The hips (G, 3). The camera's positions count where they are `known`, and Y = 0 if it is the `floor`."""
     length, soles = len(contacts), pose.soles
     doubt = (pose.error.mean(1) / 0.04).clip(0.7)
     ray, distance = unit(pose.sight), np.linalg.norm(pose.sight, axis=-1).clip(2.5) * doubt
@@ -36,6 +36,10 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
     pulls = np.einsum("gab,gb->ga", weights, camera + pose.sight)
 
     planted = (contacts[1:] & contacts[:-1]) / (_PLANTED * doubt[1:, None]) ** 2
+    for column in planted.T:
+        # Errors in the pose do not add up while a foot stays down, so a long stance counts for more in each frame.
+        for run in runs(column > 0):
+            column[run] *= np.clip((run.stop - run.start) / _STANCE, 1, 10)
     free = 1 / (_VELOCITY * doubt[1:]) ** 2
     moves = free[:, None] * (pose.velocity[1:] + pose.velocity[:-1]) / (2 * RATE)
     moves -= (planted[..., None] * np.diff(soles, axis=0)).sum(1)
@@ -64,11 +68,3 @@ def _solve(chain: sparse.sparray, weights: np.ndarray, pulls: np.ndarray) -> np.
     for k in range(3):
         bands[k, :, : 3 - k] += weights.diagonal(k, 1, 2)
     return solveh_banded(bands.reshape(len(bands), -1), pulls.ravel(), lower=True).reshape(-1, 3)
-
-
-def ground_level(heights: np.ndarray, contacts: np.ndarray) -> float:
-    """The level that soles at these heights (G, 4) stand on: the lowest that is much used, or else the lowest reached."""
-    planted = np.where(contacts, heights, np.inf).min(1)[contacts.any(1)]
-    if len(planted) < 0.1 * len(heights):
-        return float(np.quantile(heights.min(1), 0.1))
-    return float(np.median(planted[abs(planted - np.quantile(planted, 0.15, method="nearest")) < 1.5 * NEAR_FLOOR]))

@@ -1,6 +1,6 @@
 """One stretch of one person while it is being solved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,10 @@ class Pose:
     velocity: np.ndarray
     error: np.ndarray
     """(G, J)"""
+
+    def turned(self, turn: np.ndarray) -> "Pose":
+        turned = {name: getattr(self, name) @ turn.T for name in ("sight", "velocity")}
+        return replace(self, orientations=turn @ self.orientations, **turned)
 
     @property
     def positions(self) -> np.ndarray:

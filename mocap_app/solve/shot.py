@@ -1,17 +1,19 @@
 """Solves everyone in one shot, in one world."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from mocap_app.edits import SetContact
 from mocap_app.lift.stretches import Lens, Stretch
 from mocap_app.lift.windows import Lifted
+from mocap_app.rotations import Y
 from mocap_app.settings import Settings
 from mocap_app.solve import attitude, feet
 from mocap_app.solve.bones import share_forearm_twist
-from mocap_app.solve.path import find_path, ground_level
+from mocap_app.solve.floor import footprints, ground_level, levelling
+from mocap_app.solve.path import find_path
 from mocap_app.solve.pose import Pose, steady_pose
 from mocap_app.solve.signals import blur
 
@@ -59,43 +61,47 @@ class Shot:
 
 
 def solve_shot(
-    shot: Shot,
-    skeletons: dict[int, tuple[np.ndarray, float]],
-    settings: Settings,
-    overrides: Sequence[SetContact],
-) -> tuple[list[Solved], np.ndarray]:
-    """The motion, and the camera's positions (N, 3), given each person's offsets at `STATURE` and their scale."""
+    shot: Shot, skeletons: dict[int, tuple[np.ndarray, float]], settings: Settings, overrides: Sequence[SetContact]
+) -> tuple[list[Solved], np.ndarray, np.ndarray]:
+    """The motion and the camera's rotations and positions, given each person's offsets at `STATURE` and their scale."""
     camera = np.zeros((len(shot.times), 3))
     if not shot.parts:
-        return [], camera
+        return [], shot.rotations, camera
     poses = [steady_pose(p.lifted, shot.attitude(p), *skeletons[p.number], settings.smoothing) for p in shot.parts]
     contacts = [_override(feet.find_contacts(part.lifted.contacts), part, shot, overrides) for part in shot.parts]
-    main = [i for i, part in enumerate(shot.parts) if part.number == shot.parts[0].number]
-    level = ground_level(
-        np.concatenate([poses[i].sight[:, 1:2] + poses[i].soles[..., 1] for i in main]),
-        np.concatenate([contacts[i] for i in main]),
-    )
-    camera += -poses[0].sight[0] * [1, 0, 1] - [0, level, 0]
+    main = sum(part.number == shot.parts[0].number for part in shot.parts)
+    turn, level = _find_floor(poses[:main], contacts[:main], shot.moved)
+    poses = [pose.turned(turn) for pose in poses]
+    camera -= poses[0].sight[0] * [1, 0, 1] + level * Y
     known = np.full(len(camera), not shot.moved)
 
-    solved = []
+    solved, sink = [], settings.floor * Y
     for part, pose, planted in zip(shot.parts, poses, contacts, strict=True):
         eye = _interpolate(part.stretch.times, shot.times, camera)
         placed = np.interp(part.stretch.times, shot.times, known) > 0.99
-        path = find_path(pose, planted, eye, placed, floor=False)
-        own_level = ground_level(path[:, 1:2] + pose.soles[..., 1], planted)
+        own_level = ground_level(find_path(pose, planted, eye, placed, floor=False)[:, None] + pose.soles, planted)
         # Whoever stands well above or below the floor, on a stage or a roof, has a floor of their own.
-        ground = np.array([0, own_level if abs(own_level) > _SAME_FLOOR and placed.any() else 0, 0])
-        eye[:, 1] -= ground[1] if part.number == shot.parts[0].number and placed.any() else own_level
-        path = find_path(pose, planted, eye, placed, floor=True)
+        apart = abs(own_level) > _SAME_FLOOR and placed.any()
+        path = find_path(pose, planted, eye - own_level * Y, placed, floor=True)
         planted = _override(feet.release_slides(planted, path[:, None] + pose.soles), part, shot, overrides)
-        path = feet.plant_feet(pose, path, planted) + ground
+        path = feet.plant_feet(pose, path, planted) + apart * own_level * Y
         share_forearm_twist(pose.orientations)
-        solved.append(Solved(part, path, pose.orientations, planted))
+        solved.append(Solved(part, path - sink, pose.orientations, planted))
         if not placed.all():
             _locate_camera(camera, known, shot, part, pose, path)
-    sink = np.array([0, settings.floor, 0])
-    return [replace(item, root=item.root - sink) for item in solved], camera - sink
+    return solved, turn @ shot.rotations, camera - sink
+
+
+def _find_floor(poses: list[Pose], contacts: list[np.ndarray], moved: bool) -> tuple[np.ndarray, float]:
+    """The turn that levels one person's footprints, and then the floor's height from the camera."""
+    paths = [
+        find_path(pose, planted, np.zeros(3), np.ones(len(planted), bool), floor=False)
+        for pose, planted in zip(poses, contacts, strict=True)
+    ]
+    soles = np.concatenate([path[:, None] + pose.soles for path, pose in zip(paths, poses, strict=True)])
+    planted = np.concatenate(contacts)
+    turn = np.eye(3) if moved else levelling(footprints(soles, planted))
+    return turn, ground_level(soles @ turn.T, planted)
 
 
 def _interpolate(wanted: np.ndarray, times: np.ndarray, vectors: np.ndarray) -> np.ndarray:

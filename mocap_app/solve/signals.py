@@ -18,7 +18,7 @@ def differences(length: int, order: int) -> sparse.csr_array:
 
 
 def low_pass(values: np.ndarray, hertz: float) -> np.ndarray:
-    """Whittaker's smoother of the third order: as steep as a Butterworth filter, and it needs no padding at the ends."""
+    """Whittaker's smoother of the third order: as steep as a Butterworth filter, with no need to pad the ends."""
     if len(values) < 4 or hertz >= RATE / 2:
         return values
     stencil = np.array([-1, 3, -3, 1]) / (2 * np.sin(np.pi * hertz / RATE)) ** 3

@@ -56,7 +56,7 @@ def shot_of(parts, background=None):
 
 def solve(part, background=None, overrides=(), **choices):
     offsets = fit_offsets([part.lifted])
-    (solved,), _ = solve_shot(shot_of([part], background), {1: (offsets, 1.0)}, Settings(**choices), overrides)
+    (solved,), _, _ = solve_shot(shot_of([part], background), {1: (offsets, 1.0)}, Settings(**choices), overrides)
     return joint_positions(offsets, solved.root, solved.orientations), solved
 
 
