@@ -26,7 +26,7 @@ class Comparer:
         else:
             return {}, models.notes
         settings = replace(take.settings, model=str(model))
-        other = reconstruct(take.observations, settings, take.edits, progress, self._kept)
+        other = reconstruct(take.observations, settings, take.edits, progress, self._kept or take.refinement)
         self._kept = other.refinement
         comparisons = {}
         for own, theirs in zip(take.people, other.people, strict=True):

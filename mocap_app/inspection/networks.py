@@ -22,7 +22,7 @@ from mocap_app.skeleton import JOINTS
 # The first part of a module's name: (title, what the rows and columns are)
 _PARTS = {
     "ste": ("STE", "Within this frame, each keypoint (row) attends to the keypoints (columns)."),
-    "htt": ("HTT", "Each frame of the window (row) attends to the frames (columns)."),
+    "htt": ("HTT", "Each frame of the window (row) attends to the frames (columns). The dotted row is this frame."),
     "jttt": ("JTTT", "Each keypoint's whole track (row) attends to the tracks (columns)."),
     "strided": ("Strided HTT", "As the window narrows, each step of time (row) attends to the steps (columns)."),
 }

@@ -120,6 +120,15 @@ class Comparison:
         """(F, J) in millimetres."""
         return 1000 * np.linalg.norm(self.with_app.positions - self.alone.positions, axis=-1)
 
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """(F,) over the joints."""
+        return self.distances.mean(1)
+
+    @cached_property
+    def farthest(self) -> np.ndarray:
+        return self.distances.max(1)
+
     def numbers(self) -> Numbers:
         return {
             "joints": np.array(JOINTS),

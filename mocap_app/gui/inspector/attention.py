@@ -17,6 +17,8 @@ _GAP = 10
 _NAMES, _TIMES, _BAR = 88, 52, 70
 """The room for labels, and for the colour bar."""
 _SMALLEST_TEXT = 7
+_ROUND_STEPS = (1, 3, 6, 15, 30, 60, 150, 300)
+"""Numbers of frames that make round times."""
 _SAVED_CELL = 8
 """The pixels along a cell of a saved map. Some SVG viewers would blur a single one."""
 
@@ -85,6 +87,7 @@ class AttentionFigure(Figure):
         self.bar.setLevels(levels)
         while len(self.images) < len(maps):
             self.images.append(pg.ImageItem(axisOrder="row-major", colorMap=_COLOURS))
+            self.images[-1].setZValue(-1)  # Drawn after the bar, it would have the bar's clip in an SVG.
             self.addItem(self.images[-1])
         for index, image in enumerate(self.images):
             image.setVisible(index < len(maps))
@@ -151,7 +154,11 @@ class AttentionFigure(Figure):
             painter.setFont(font(int(np.clip(every * side, _SMALLEST_TEXT, 12))))
             shown = range(0, len(labels), every)
         else:
-            every, now = ceil(24 / side), int(abs(self.values.seconds[layer - 1]).argmin())
+            every = next((step for step in _ROUND_STEPS if step * side >= 20), len(labels))
+            now = int(abs(self.values.seconds[layer - 1]).argmin())
+            painter.setPen(QPen(QColor("white"), 1, Qt.PenStyle.DotLine))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(QRectF(box.x(), box.y() + now * side, box.width(), side))
             painter.setFont(font(11))
             shown = range(now % every, len(labels), every)
         for at in shown:

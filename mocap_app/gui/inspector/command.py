@@ -46,7 +46,7 @@ def run(
     if choice.joint and choice.joint not in JOINTS:
         raise MocapError(f"there is no joint called {choice.joint}; there are {', '.join(JOINTS)}")
     if out and not panel:
-        panel = ["attention" if choice.part or choice.head or choice.scale_each else "sampling"]
+        panel = ["attention" if choice.part or choice.head is not None or choice.scale_each else "sampling"]
     files = _plan(source, frame, out, out_dir, format, panel or list(PANELS))
     outputs.check_clashes([(source, list(files))], [video] if video else [])
     if any(path.suffix.lower() != ".npz" for path in files):

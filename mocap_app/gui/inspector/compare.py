@@ -1,13 +1,11 @@
 """The lifter alone against APP: both poses in one frame, and their distance over time."""
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from mocap_app.gui import theme
 from mocap_app.gui.frames import row_of
-from mocap_app.gui.inspector.figure import CENTRE, LINE, MARGIN, Figure, draw_segments
+from mocap_app.gui.inspector.figure import CENTRE, LINE, MARGIN, Figure, draw_segments, links, on_axes
 from mocap_app.gui.theme import Theme
 from mocap_app.inspection.values import Comparison
 from mocap_app.skeleton import JOINTS, PARENTS
@@ -25,15 +23,7 @@ class CompareFigure(Figure):
     def __init__(self, colours: Theme) -> None:
         super().__init__(colours)
         self._boxes: list[QRectF] = []
-        self._plotted: Comparison | None = None
-        self._plot = self.add_plot("mm", "Seconds")
-        self._farthest = self._plot.plot(pen=theme.faded(colours.muted, 0.7), antialias=True)
-        self.mean = self._plot.plot(pen=colours.text, antialias=True)
-        self._cursor = pg.InfiniteLine(pen=pg.mkPen(colours.accent))
-        self._plot.addItem(self._cursor)
-        # Only the cursor moves from frame to frame, and a long take's curves are slow to draw.
-        for item in (self._farthest, self.mean) if colours is theme.current() else ():
-            item.curve.setCacheMode(item.curve.CacheMode.DeviceCoordinateCache)
+        self._plot = self.add_axes("mm", "Seconds")
 
     def page_size(self) -> QSize:
         return QSize(1100, 380)
@@ -43,18 +33,14 @@ class CompareFigure(Figure):
         width = min(0.65 * room.height(), room.width() / 5)
         self._boxes = [QRectF(room.x() + n * width, room.y(), width, room.height()) for n in range(len(_VIEWS))]
         self._plot.setGeometry(room.adjusted(len(_VIEWS) * width, 0, 0, 0))
-        if values is not self._plotted:
-            self._plotted, joined = values, np.r_[np.diff(values.alone.frames) == 1, False]
-            self._farthest.setData(values.times, values.distances.max(1), connect=joined)
-            self.mean.setData(values.times, values.distances.mean(1), connect=joined)
-            span = values.times[0], max(values.times[-1], values.times[0] + 0.1)
-            self._plot.setRange(xRange=span, yRange=(0, 1.05 * max(float(values.distances.max()), 1)), padding=0)
-        self._cursor.setValue(np.interp(self.frame, values.alone.frames, values.times))
+        span = values.times[0], max(values.times[-1], values.times[0] + 0.1)
+        self._plot.setRange(xRange=span, yRange=(0, 1.05 * max(float(values.farthest.max()), 1)), padding=0)
 
     def draw(self, painter: QPainter) -> None:
         values, colours = self.values, self.colours
         alone, with_app = (GHOST, colours.accent) if values.take_has_app else (colours.accent, GHOST)
         mean, farthest = "Mean", "Farthest joint"
+        self._draw_plot(painter)
         if (row := row_of(values.alone.frames, self.frame)) is not None:
             distances = values.distances[row]
             mean = f"Mean {distances.mean():.0f} mm"
@@ -64,13 +50,26 @@ class CompareFigure(Figure):
         entries += [("—", colours.text, mean), ("—", colours.muted, farthest)]
         self.legend(painter, QPointF(MARGIN, MARGIN / 2), entries + [("", "", f"Frame {self.frame}")] * self.saving)
 
+    def _draw_plot(self, painter: QPainter) -> None:
+        """Where frames share a column of pixels, the greatest of them stands for all."""
+        values, frames = self.values, self.values.alone.frames
+        columns = on_axes(self._plot, values.times, np.zeros(1))[:, 0].astype(int)
+        first = np.unique(columns, return_index=True)[1]
+        unbroken = frames[first[1:]] - frames[first[1:] - 1] == 1
+        for curve, colour in ((values.farthest, self.colours.muted), (values.mean, self.colours.text)):
+            points = on_axes(self._plot, values.times[first], np.maximum.reduceat(curve, first))
+            draw_segments(painter, links(points)[unbroken], colour, 1)
+        now = np.interp([self.frame], frames, values.times)
+        draw_segments(painter, on_axes(self._plot, now, np.array(self._plot.viewRange()[1])), self.colours.accent, 1.5)
+
     def _draw_poses(self, painter: QPainter, row: int, *colours: str) -> None:
         values = self.values
         poses = np.array([values.alone.positions[row], values.with_app.positions[row]]) @ values.camera[row]
         for box, (name, axes) in zip(self._boxes, _VIEWS.items(), strict=True):
             flat = poses @ axes.T
             flat -= (flat.min((0, 1)) + flat.max((0, 1))) / 2
-            scale = min((box.height() - LINE) / values.alone.height, box.width() / (2.1 * abs(flat[..., 0]).max()))
+            width, height = np.maximum(2.1 * abs(flat).max((0, 1)), [0.1, values.alone.height])
+            scale = min(box.width() / width, (box.height() - LINE) / height)
             middle = box.center().x(), box.center().y() - LINE / 2
             for pose, colour in zip(flat * scale + middle, colours, strict=True):
                 draw_segments(painter, pose[_BONES], colour, 2.5 if self.saving else 1.6)

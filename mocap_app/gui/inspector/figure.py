@@ -33,6 +33,7 @@ class _Sheet(QGraphicsRectItem):
     def paint(self, painter: QPainter, *details: Any) -> None:  # type: ignore[override]
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         painter.setFont(font(12))
+        painter.setClipRect(self.rect())  # Qt's SVG writer would keep the clip of the item before.
         self._figure.draw(painter)
 
 
@@ -44,7 +45,7 @@ class Figure(pg.GraphicsView):
         super().__init__(background=colours.base)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.colours, self.choice, self.frame = colours, Choice(), 0
-        self.saving = False
+        self.saving = colours is PAPER
         self._sheet = _Sheet(self)
         self._sheet.setZValue(1)
         self.addItem(self._sheet)
@@ -73,7 +74,8 @@ class Figure(pg.GraphicsView):
         """Of a saved picture."""
         raise NotImplementedError
 
-    def add_plot(self, left: str, bottom: str) -> pg.PlotItem:
+    def add_axes(self, left: str, bottom: str) -> pg.PlotItem:
+        """Curves go on them through `on_axes`. Many SVG viewers stretch the pen of pyqtgraph's own with the data."""
         plot = pg.PlotItem(enableMenu=False)
         plot.hideButtons()
         plot.setMouseEnabled(False, False)
@@ -119,6 +121,18 @@ def font(pixels: int) -> QFont:
     return result
 
 
+def on_axes(plot: pg.PlotItem, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(..., 2) where those values are in the figure."""
+    box, (across, up) = plot.getViewBox().sceneBoundingRect(), plot.viewRange()
+    x, y = np.interp(x, across, [box.left(), box.right()]), np.interp(y, up, [box.bottom(), box.top()])
+    return np.stack(np.broadcast_arrays(x, y), -1)
+
+
+def links(curves: np.ndarray) -> np.ndarray:
+    """The segments of curves (..., N, 2)."""
+    return np.stack([curves[..., :-1, :], curves[..., 1:, :]], -2)
+
+
 def draw_segments(painter: QPainter, ends: np.ndarray, colour: QColor | str, width: float) -> None:
     """Lines between pairs of points (..., 2, 2)."""
     x, y = ends.reshape(-1, 2).T
@@ -130,7 +144,6 @@ def draw_segments(painter: QPainter, ends: np.ndarray, colour: QColor | str, wid
 def picture(kind: type[Figure], values: Any, frame: int, choice: Choice, suffix: str) -> bytes:
     """The figure as the bytes of a `.png` or an `.svg` file."""
     figure = kind(PAPER)
-    figure.saving = True
     figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     figure.present(values, frame, choice)
     figure.resize(size := figure.page_size())

@@ -12,7 +12,7 @@ from mocap_app.inspection.values import Comparison
 from mocap_app.keypoints import KEYPOINTS, TO_JOINTS
 from mocap_app.skeleton import JOINT
 
-LIT = ("#fde725", "#35e08a")
+LIT = ("#fde725", "#ffffff")
 """Of the joint that attends, and of the one attended to."""
 _RING = 10
 
@@ -39,7 +39,7 @@ def light_joints(painter: QPainter, names: tuple[str, ...], places: np.ndarray) 
 
 def paint_distance(comparison: Comparison, painter: QPainter, axis: Axis, top: int) -> None:
     """A lane of the joints' mean distance. A pixel that covers several frames shows the greatest."""
-    colours, frames, means = theme.current(), comparison.alone.frames, comparison.distances.mean(1)
+    colours, frames, means = theme.current(), comparison.alone.frames, comparison.mean
     highest = max(float(np.ceil(means.max())), 1)
     in_view = (frames >= axis.first) & (frames < axis.first + axis.frames)
     per_bar = max(axis.frames / axis.width, 1)
@@ -50,7 +50,7 @@ def paint_distance(comparison: Comparison, painter: QPainter, axis: Axis, top: i
         painter.fillRect(QRectF(left, top + LANE - 2 - height, right - left, height), QColor(GHOST))
     painter.fillRect(0, top, HEADER, LANE, QColor(colours.window))
     painter.fillRect(0, top + LANE - 1, HEADER + axis.width, 1, QColor(colours.line))
-    lines = (f"APP to {comparison.host}", colours.text), (f"0 to {highest:.0f} mm", colours.muted)
+    lines = (f"APP vs {comparison.host}", colours.text), (f"0 to {highest:.0f} mm", colours.muted)
     for index, (text, colour) in enumerate(lines):
         painter.setPen(QColor(colour))
         box = QRectF(EYE + 4, top + 3 + index * 17, HEADER - EYE - 4, 18)

@@ -82,9 +82,10 @@ class AttentionPanel(Panel):
         _offer(self.head, {"Mean of heads": None} | {f"Head {head}": head for head in heads})
         self.part.setCurrentIndex(self.part.findData(name))
         self.head.setCurrentIndex(self.choice.head or 0)
+        self.part.setToolTip(part.about)
         # The notes are about APP: they belong with its maps, or where those would have been.
         notes = found.notes if name == "app" or "app" not in found.attention else ()
-        self.present(part, found.attention_numbers, found.person, found.frame, " ".join([*notes, part.about]))
+        self.present(part, found.attention_numbers, found.person, found.frame, " ".join(notes) or part.about)
 
     def redraw(self) -> None:
         cell, lit = self._cell, tuple[str, ...]()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter
 
 from mocap_app.gui import theme
-from mocap_app.gui.inspector.figure import LINE, MARGIN, Figure, draw_segments
+from mocap_app.gui.inspector.figure import LINE, MARGIN, Figure, draw_segments, links, on_axes
 from mocap_app.gui.theme import Theme
 from mocap_app.inspection.values import Sampling
 from mocap_app.skeleton import JOINT, JOINTS
@@ -42,16 +42,7 @@ class SamplingFigure(Figure):
         self._headings: list[tuple[QRectF, str]] = []
         self._pictures: list[QImage] = []
         self._corner, self._side = np.zeros(2), 1.0
-        self._plot = self.add_plot("Offset length, video pixels", "Layer")
-        self._each = self._plot.plot(pen=theme.faded(colours.muted, 0.4), connect="finite", antialias=True)
-        self.mean = self._plot.plot(
-            pen=pg.mkPen(LEARNED, width=2),
-            symbol="o",
-            symbolSize=7,
-            symbolBrush=LEARNED,
-            symbolPen=None,
-            antialias=True,
-        )
+        self._plot = self.add_axes("Offset length, video pixels", "Layer")
 
     def page_size(self) -> QSize:
         layers, levels = len(self._layers), len(self.values.maps) + 1
@@ -80,13 +71,14 @@ class SamplingFigure(Figure):
         width = min(room.right() - last.right() - MARGIN, 1.8 * _PLOT)
         height = min(last.bottom() - grid.top() - LINE, 1.6 * width)
         self._plot.setGeometry(QRectF(last.right() + MARGIN, grid.top() + LINE, width, height))
-        self._plot_lengths()
+        self._scale_plot()
 
     def _aim(self) -> None:
-        """Show the square that holds the points of every layer. For the whole body, no more than the crop."""
-        points = np.concatenate([self.values.start[None], self.values.learned])[:, self._joints].reshape(-1, 2)
-        points = points if self.choice.joint else points.clip(0.03, 0.97)
-        self._side = max(float(np.ptp(points, axis=0).max()) + 0.06, _CLOSEST)
+        """Show the square that holds the points. For the whole body, no more than the crop."""
+        points = np.concatenate([self.values.start[None], self.values.learned])[[0, *self._layers]]
+        points = points[:, self._joints].reshape(-1, 2)
+        points = points if self.choice.joint else points.clip(0.05, 0.95)
+        self._side = max(float(np.ptp(points, axis=0).max()) + 0.1, _CLOSEST)
         self._corner = (points.min(0) + points.max(0) - self._side) / 2
         if not self.choice.joint:
             self._corner = self._corner.clip(0, 1 - self._side)
@@ -126,17 +118,25 @@ class SamplingFigure(Figure):
         self._headings += [(QRectF(room.x() + i * step, room.y() - LINE, side, LINE), t) for i, t in enumerate(columns)]
         self._headings += [(QRectF(room.x() - LINE, room.y() + i * step, LINE, side), t) for i, t in enumerate(rows)]
 
-    def _plot_lengths(self) -> None:
-        """A faint line for each joint, or for each point of one joint, and their mean."""
+    @property
+    def lengths(self) -> np.ndarray:
+        """(curves, L) for the plot: a curve for each joint, or for each point of one joint."""
         lengths = self.values.offset_lengths[:, self._joints]
-        lengths = lengths[:, 0] if self.choice.joint else lengths.mean(-1)
-        layers = np.arange(1, len(lengths) + 1)
-        broken = np.vstack([lengths, np.full(lengths.shape[1], np.nan)])
-        self._each.setData(np.tile(np.r_[layers, 0], lengths.shape[1]), broken.T.ravel())
-        self.mean.setData(layers, lengths.mean(1))
-        self._plot.getAxis("bottom").setTicks([[(layer, str(layer)) for layer in layers]])
-        top = 2 ** (np.ceil(2 * np.log2(max(float(lengths.max()), 0.1))) / 2)  # In steps, so that the axis is calm.
-        self._plot.setRange(xRange=(0.6, len(layers) + 0.4), yRange=(0, 1.05 * top), padding=0)
+        return (lengths[:, 0] if self.choice.joint else lengths.mean(-1)).T
+
+    def _scale_plot(self) -> None:
+        count, longest = len(self.values.learned), max(float(self.lengths.max()), 0.1)
+        top = 2 ** (np.ceil(2 * np.log2(longest)) / 2)  # In steps, so that the axis is calm.
+        self._plot.getAxis("bottom").setTicks([[(layer, str(layer)) for layer in range(1, count + 1)]])
+        self._plot.setRange(xRange=(0.6, count + 0.4), yRange=(0, 1.05 * top), padding=0)
+
+    def _draw_plot(self, painter: QPainter) -> None:
+        curves = on_axes(self._plot, np.arange(len(self.values.learned)) + 1, self.lengths)
+        draw_segments(painter, links(curves), theme.faded(self.colours.muted, 0.4), 1)
+        draw_segments(painter, links(curves.mean(0)), LEARNED, 2)
+        painter.setBrush(QColor(LEARNED))
+        for x, y in curves.mean(0):
+            painter.drawEllipse(QPointF(x, y), 2.5, 2.5)
 
     def draw(self, painter: QPainter) -> None:
         whom = (self.choice.joint or "all joints").replace("_", " ")
@@ -146,6 +146,7 @@ class SamplingFigure(Figure):
             fits = painter.fontMetrics().horizontalAdvance(text) < max(box.width(), box.height())
             write = self.write_upward if box.height() > box.width() else self.write
             write(painter, box, text if fits else text.partition(",")[0])
+        self._draw_plot(painter)
         for tile in self.tiles:
             painter.save()
             painter.setClipRect(tile.box)

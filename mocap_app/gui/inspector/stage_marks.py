@@ -12,7 +12,7 @@ from mocap_app.gui.stage import Stage, posed_body
 from mocap_app.skeleton import JOINT
 from mocap_app.take import Person
 
-_ASIDE = 0.5
+_ASIDE = 0.55
 """How far the ghost stands from the person, as a share of their height."""
 _OPACITY = 0.5
 # The skeleton's joint for each keypoint that is not one itself.

@@ -1,0 +1,243 @@
+"""The Inspect workspace, and APP catching up with edits."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor, QImage
+from PySide6.QtTest import QTest
+
+from mocap_app import pipeline, refine
+from mocap_app.edits import SwapSides
+from mocap_app.gui import lanes, theme
+from mocap_app.gui.inspector.attention import Cell
+from mocap_app.gui.inspector.compare import GHOST
+from mocap_app.gui.inspector.marks import LIT
+from mocap_app.gui.inspector.sampling import LEARNED, START, SamplingFigure
+from mocap_app.gui.inspector.stage_marks import joint_for
+from mocap_app.inspection.choice import Choice
+from mocap_app.inspection.inspector import Inspector
+from mocap_app.keypoints import KEYPOINT, KEYPOINTS
+from mocap_app.skeleton import JOINT, JOINTS
+from tests.command import read_csv
+from tests.gui.driver import LEFT, PLAIN, click, typing, wait_until
+from tests.inspection import ramp
+from tests.inspection.models import make_app
+
+
+@pytest.fixture(scope="module")
+def app_file(tmp_path_factory):
+    return make_app(tmp_path_factory.mktemp("weights"))
+
+
+@pytest.fixture(scope="module")
+def refined(take, app_file):
+    return pipeline.revise(take, replace(take.settings, model=str(app_file)), ())
+
+
+@pytest.fixture
+def researcher(user, refined, tmp_path):
+    user.open(refined.export(tmp_path / "pair.mocap")[0])
+    return user
+
+
+def pixels(widget):
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+
+
+def where(picture, colour):
+    """The centres (n, 2) of the pixels of about that colour."""
+    return np.argwhere(abs(picture - QColor(colour).getRgb()[:3]).max(-1) < 40)[:, ::-1] + 0.5
+
+
+def pick(box, text):
+    box.setCurrentIndex(box.findText(text))
+    box.activated.emit(box.currentIndex())
+
+
+def show(user, title):
+    user.workspace.docks[title].raise_()
+    QTest.qWait(20)
+    user.settle()
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_the_points_drawn_are_the_points_sampled(qapp, take, app_file, tmp_path, mirrored):
+    with Inspector() as inspector:
+        found = inspector.inspect(ramp.ramp_take(take, tmp_path, app_file, mirrored), 1, ramp.FRAME).sampling
+    figure, joint = SamplingFigure(theme.THEMES["dark"]), JOINT["left_elbow"]
+    figure.resize(1300, 620)
+    figure.show()
+    figure.present(found, ramp.FRAME, Choice(layers=(2,), joint="left_elbow"))
+    drawn = pixels(figure)
+    figure.deleteLater()
+
+    # The crop's colours say which pixel of the video is where on screen, whatever the figure believes.
+    crop = figure.tiles[0].box.toRect().adjusted(2, 2, -2, -2)
+    y, x = np.mgrid[crop.top() : crop.bottom(), crop.left() : crop.right()].reshape(2, -1)
+    bare = (drawn[y, x, 2] == 0) & (drawn[y, x, 0] < 200) & drawn[y, x].any(-1)
+    screen = np.c_[x + 0.5, y + 0.5, np.ones(len(x))][bare]
+    to_video = np.linalg.lstsq(screen, ramp.pixels_of(drawn[y, x][bare]))[0]
+    for tile in figure.tiles:
+        scale = figure.tiles[0].box.width() / tile.box.width()
+        for colour, sampled in ((LEARNED, found.learned_pixels[1, joint]), (START, found.start_pixels[joint])):
+            marks = np.array([mark for mark in where(drawn, colour) if tile.box.contains(*mark)])
+            on_crop = (marks - tile.box.topLeft().toTuple()) * scale + figure.tiles[0].box.topLeft().toTuple()
+            distances = np.linalg.norm((np.c_[on_crop, np.ones(len(marks))] @ to_video)[:, None] - sampled, axis=-1)
+            assert distances.min(0).max() < 1.5  # Every point has a cross,
+            assert distances.min(1).max() < 4  # and every cross a point.
+
+
+def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeypatch):
+    user, asked, real, gate = researcher, [], Inspector.inspect, threading.Event()
+    gate.set()
+
+    def inspect(self, take, person, frame, progress):
+        asked.append(frame)
+        assert gate.wait(120) and threading.current_thread() is not threading.main_thread()
+        return real(self, take, person, frame, progress)
+
+    monkeypatch.setattr(Inspector, "inspect", inspect)
+    user.press("Right")
+    assert not asked and not user.workspace.inspecting
+    user.press("F6", "Right")
+    inspecting = user.workspace.inspecting
+    sampling = inspecting.sampling
+    assert sampling.values.frame == inspecting.compare.frame == 2
+    assert inspecting.attention.values is None  # Its tab is behind.
+    assert len(sampling.figure.tiles) == 15
+
+    asked.clear()
+    gate.clear()
+    user.playhead.seek(10)
+    wait_until(lambda: asked)
+    for frame in range(11, 20):
+        user.playhead.seek(frame)
+    gate.set()
+    user.settle()
+    assert (asked, sampling.values.frame) == ([10, 19], 19)
+
+    before = sampling.values.crop
+    user.press("Down")
+    assert sampling.person == inspecting.compare.person == 2
+    assert abs(sampling.values.crop[0] - before[0]) > 50
+
+    QTest.mouseClick(sampling.layers.buttons[1], LEFT)
+    QTest.mouseClick(sampling.layers.buttons[3], LEFT, Qt.KeyboardModifier.ControlModifier)
+    assert {tile.layer for tile in sampling.figure.tiles} == {1, 3}
+    knee = sampling.figure.to_screen(sampling.values.start[JOINT["right_knee"]].mean(0), sampling.figure.tiles[6])
+    QTest.mouseClick(sampling.figure.viewport(), LEFT, PLAIN, QPoint(*knee.round().astype(int)))
+    assert sampling.joint.currentText() == "Right knee"
+    lengths = sampling.values.offset_lengths[:, JOINT["right_knee"]].mean(1)
+    np.testing.assert_allclose(sampling.figure.lengths.mean(0), lengths, rtol=1e-5)
+
+    user.press("F5")
+    asked.clear()
+    user.press("Right", "S")
+    assert not asked and not inspecting.comparison
+    user.press("F6", "Ctrl+K")
+    assert sampling.values.frame == 20
+
+
+def test_a_cell_lights_its_joints_and_the_ghost_stands_by(researcher):
+    user = researcher
+    user.press("F6")
+    inspecting, stage, person = user.workspace.inspecting, user.workspace.stage, user.document.person
+    show(user, "Attention")
+    panel = inspecting.attention
+    pick(panel.part, "MOTT STE")
+    pick(panel.head, "Head 1")
+    cell = Cell(1, KEYPOINT["left_heel"], KEYPOINT["nose"])
+    assert not len(where(pixels(stage), LIT[0]))
+    QTest.mouseClick(panel.figure.viewport(), LEFT, PLAIN, panel.figure.cell_box(cell).center().toPoint())
+    assert panel.figure.readout == f"Layer 1: left heel → nose = {panel.values.layers[0][0, cell.row, cell.column]:.4f}"
+    heel = user.joint_on_screen("left_heel")
+    ring = [mark for mark in where(pixels(user.video), LIT[0]) if 8 < np.linalg.norm(mark - heel) < 12]
+    assert len(ring) > 30
+    places = person.positions[0, [JOINT["left_ankle"], JOINT["head"]]]
+    np.testing.assert_array_equal(inspecting.stage_marks.lit_places, places)
+    assert len(where(pixels(stage), LIT[0])) > 30
+    pick(panel.part, "MOTT HTT")
+    assert not inspecting.lit and not inspecting.stage_marks.rings.visible
+
+    def lane():
+        return where(pixels(user.timeline)[user.timeline.lane_top(2) :, lanes.HEADER :], GHOST)
+
+    with_ghost = pixels(stage)
+    assert len(lane()) > 100
+    user.choose("Light Theme")
+    assert panel.figure.colours is theme.THEMES["light"] and panel.figure.images
+    user.choose("Light Theme")
+    user.workspace.docks["Compare"].toggleViewAction().trigger()
+    QTest.qWait(20)
+    assert not len(lane())
+    assert (pixels(stage) != with_ghost).any(-1).sum() > 200
+
+
+def test_every_keypoint_has_a_joint_on_its_own_side():
+    for name in KEYPOINTS:
+        assert JOINTS[joint_for(name)] == "head" or JOINTS[joint_for(name)][:5] == name[:5]
+
+
+def test_saving_and_a_take_without_its_video(user, refined, tmp_path):
+    clip = replace(refined.clip, path=tmp_path / "gone.mp4")
+    user.open(replace(refined, observations=replace(refined.observations, clip=clip)).export(tmp_path / "a.mocap")[0])
+    user.press("F6")
+    inspecting = user.workspace.inspecting
+    assert inspecting.sampling.message.isVisible() and "video is missing" in inspecting.sampling.message.text()
+    assert not inspecting.sampling.save.isEnabled()
+    show(user, "Attention")
+    assert inspecting.attention.part.currentText() == "MOTT STE"
+    for panel, action, name in (
+        (inspecting.attention, 0, "a"),
+        (inspecting.compare, 1, "b"),
+        (inspecting.compare, 2, "c"),
+    ):
+        user.expect(typing(tmp_path / name))
+        panel.save.menu().actions()[action].trigger()
+        user.settle()
+    assert np.array(Image.open(tmp_path / "a.png")).std() > 10
+    assert "MOTT alone" in (tmp_path / "b.svg").read_text(encoding="utf-8")
+    np.testing.assert_array_equal(np.load(tmp_path / "c.npz")["distances"], inspecting.comparison.distances)
+
+
+def test_app_catches_up_behind_edits_and_an_export_waits(researcher, refined, tmp_path, monkeypatch):
+    user, document, gate, looks, real = researcher, researcher.document, threading.Event(), [], refine._look_again
+
+    def look_again(*arguments):
+        looks.append("begun")
+        while not gate.wait(0.01):
+            arguments[-1]("Refining", 0, 1)
+        looks.append("done")
+        return real(*arguments)
+
+    monkeypatch.setattr(refine, "_look_again", look_again)
+    edits = SwapSides(1, 0, 40), SwapSides(2, 0, 40)
+    for count, edit in enumerate(edits, 1):
+        document.edit("Swap sides", edit)
+        wait_until(lambda count=count: len(document.take.edits) == len(looks) == count)
+        assert document.take.behind
+    user.press("Ctrl+S", settle=False)
+    wait_until(lambda: not document.unsaved)
+
+    def as_csv(dialog):
+        [item] = dialog.destination.findItems("joint positions", Qt.MatchFlag.MatchContains)
+        dialog.destination.setCurrentItem(item)
+        click(dialog, "Export…")
+
+    user.expect(as_csv, typing(out := tmp_path / "out.csv"))
+    user.press("Ctrl+E", settle=False)
+    assert not user.window.exporting.worker.job and not out.exists()
+    gate.set()
+    user.settle()
+    assert looks == ["begun", "begun", "done"]
+    assert not document.take.behind and not document.unsaved and document.history.count() == 2
+    fresh = pipeline.revise(replace(refined, refinement=None), refined.settings, edits).export(tmp_path / "fresh.csv")
+    np.testing.assert_allclose(read_csv(out)[1], read_csv(fresh[0])[1], atol=1e-3)
+
+    user.enter(user.workspace.settings.numbers["stride"], 20)
+    assert document.take.settings.stride == 20 and len(document.take.refinement.frames) == 4
