@@ -174,13 +174,16 @@ def _sample(arguments: argparse.Namespace) -> None:
 
 def _plugins(arguments: argparse.Namespace) -> None:
     from mocap_app import outputs, registry
+    from mocap_app.lift import architectures
 
+    trainable, broken = architectures.survey()
     print("Detectors:", ", ".join(registry.detectors()))
     print("Models:", ", ".join(registry.lifters()))
+    print("Architectures:", ", ".join(trainable))
     print("Formats:")
     for name, exporter in outputs.formats().items():
         print(f"  {name:<8} {exporter.suffix:<12} {exporter.title}")
-    for line in registry.broken():
+    for line in (*registry.broken(), *broken):
         say(line)
 
 

@@ -14,6 +14,7 @@ from mocap_app.keypoints import KEYPOINTS
 from mocap_app.lift import inputs, weights
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.layers import recording
+from mocap_app.lift.lifter import known_keypoints
 from mocap_app.lift.stretches import Stretch
 from mocap_app.lift.windows import cut_window
 from mocap_app.refine import Look
@@ -71,6 +72,7 @@ def run_host(path: Path, stretch: Stretch, start: int, still: bool) -> Maps:
     """The lifter's attention in the window that starts at that row of the stretch."""
     host = module(path)
     points, age = cut_window(stretch.points, stretch.age, start, host.window)
+    points = inputs.restrict(points, known_keypoints(path))
     given = inputs.prepare(points[None], age[None], np.array([still]))
     return _record(host, given.points, given.frames)[1]
 

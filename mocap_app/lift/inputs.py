@@ -38,6 +38,16 @@ def mirror(points: np.ndarray) -> np.ndarray:
     return points[..., MIRROR, :] * _MIRROR_SIGNS
 
 
+def restrict(points: np.ndarray, keypoints: list[int] | None) -> np.ndarray:
+    """Points as a data set has them: only these keypoints, each sure and without hints. With None, as they are."""
+    if keypoints is None:
+        return points
+    bare = np.zeros_like(points)
+    bare[..., keypoints, RAY] = points[..., keypoints, RAY]
+    bare[..., keypoints, CONFIDENCE] = bare[..., keypoints, SEEN] = points[..., keypoints, SEEN]
+    return bare
+
+
 def resample(points: np.ndarray, times: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Points (F, K, C) at other times, and how many seconds each of those lies from a real frame.
 

@@ -9,25 +9,35 @@ from mocap_app import runtime
 from mocap_app.errors import MocapError
 from mocap_app.files import RESOURCES
 from mocap_app.keypoints import KEYPOINTS
-from mocap_app.lift import weights
+from mocap_app.lift import architectures, weights
 from mocap_app.lift.app_inputs import AppInputs
 from mocap_app.lift.inputs import FRAME_CHANNELS, POINT_CHANNELS
 from mocap_app.lift.protocol import Lifter
 
 MOTT = RESOURCES / "mott.safetensors"
 APP = RESOURCES / "app.safetensors"
+LONGEST_WINDOW = 2048
 
 
 def _network(path: Path, example: list[np.ndarray], device: str, name: str) -> runtime.Network:
-    code = [Path(__file__).with_name(f"{module}.py") for module in ("layers", "mott", "transformer", "app")]
+    code = architectures.code(weights.describe(path)["architecture"])
     return runtime.load(lambda: weights.load(path), example, device, name=name, sources=[path, *code])
+
+
+def known_keypoints(path: Path) -> list[int] | None:
+    """The only ones that a lifter may be shown, if it was trained on a data set that has no others."""
+    names = weights.describe(path).get("keypoints", [])
+    if not isinstance(names, list) or not all(name in KEYPOINTS for name in names):
+        raise MocapError(f"{path}: its keypoints must be a list of the app's")
+    return [KEYPOINTS.index(name) for name in names] or None
 
 
 class NetworkLifter:
     def __init__(self, path: Path, device: str) -> None:
         config = weights.describe(path)["config"]
-        if not isinstance(config.get("window"), int) or not 1 < config["window"] <= 2048:
-            raise MocapError(f"{path}: its window must be from 2 to 2048 frames")
+        if not isinstance(config.get("window"), int) or not 1 < config["window"] <= LONGEST_WINDOW:
+            raise MocapError(f"{path}: its window must be from 2 to {LONGEST_WINDOW} frames")
+        self.keypoints = known_keypoints(path)
         self.path = path
         self.window: int = config["window"]
         self.centre = config.get("output") == "centre"

@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import pkgutil
 from dataclasses import asdict
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,23 +10,10 @@ from safetensors import SafetensorError, safe_open
 
 from mocap_app.errors import MocapError
 from mocap_app.files import atomic
+from mocap_app.lift.architectures import architecture
 
 if TYPE_CHECKING:
     from torch import nn
-
-_BUILT_IN = {
-    "mott": "mocap_app.lift.mott:Mott",
-    "transformer": "mocap_app.lift.transformer:Transformer",
-    "app": "mocap_app.lift.app:App",
-}
-
-
-def architecture(name: str) -> Any:
-    """A network's class. It has a `Config` dataclass that it is built from, and `PRESETS` of those."""
-    known = _BUILT_IN | {point.name: point.value for point in entry_points(group="mocap_app.architectures")}
-    if name not in known:
-        raise MocapError(f"there is no network called {name}; there are {', '.join(known)}")
-    return pkgutil.resolve_name(known[name])
 
 
 def save(path: Path, name: str, model: "nn.Module", **facts: Any) -> None:

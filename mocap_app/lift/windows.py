@@ -57,6 +57,7 @@ def cut_window(points: np.ndarray, age: np.ndarray, start: int, window: int) -> 
 
 def lift(lifter: Lifter, points: np.ndarray, age: np.ndarray, still: bool, step: Callable[[int], None]) -> Lifted:
     """For points (G, K, C) and age (G,) as `inputs.resample` gives them. `step` is told how many frames are done."""
+    points = inputs.restrict(points, getattr(lifter, "keypoints", None))
     starts = window_starts(len(points), lifter)
     places = np.array([lifter.window // 2]) if lifter.centre else np.arange(lifter.window)
     fade = np.sin(np.pi * (places + 0.5) / lifter.window) ** 2 + 1e-4
