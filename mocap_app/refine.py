@@ -12,7 +12,7 @@ from mocap_app import keypoints, registry
 from mocap_app.detect import crops
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector
-from mocap_app.lift.app_inputs import AppInputs, app_inputs, crop_axes
+from mocap_app.lift.app_inputs import AppInputs, app_inputs, crop_axes, spread
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.lifter import WithApp
 from mocap_app.lift.stretches import Lens
@@ -177,9 +177,5 @@ def _corrected(part: Part, looks: Sequence[Look], shifts: np.ndarray) -> Part:
     """The part with the shifts (n, S, J, 3) of its own looks added, along straight lines from one to the next."""
     if not looks:
         return part
-    rows, first = np.unique([look.rows for look in looks], return_index=True)
-    columns = shifts.reshape(-1, 3 * len(JOINTS))[first].T
-    added = np.stack([np.interp(np.arange(len(part.stretch.times)), rows, column) for column in columns], 1)
-    return replace(
-        part, lifted=replace(part.lifted, positions=part.lifted.positions + added.reshape(len(added), -1, 3))
-    )
+    added = spread(shifts, np.array([look.rows for look in looks]), len(part.stretch.times))
+    return replace(part, lifted=replace(part.lifted, positions=part.lifted.positions + added))

@@ -43,3 +43,10 @@ def app_inputs(
     ]
     pose = np.concatenate(parts, -1, dtype=np.float32)
     return AppInputs(joints.astype(np.float32), pose, lifted.features[rows].astype(np.float32), axes[:, None])
+
+
+def spread(shifts: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
+    """Shifts (N, S, J, 3) of some rows (N, S) for every row (length, J, 3), along straight lines between them."""
+    known, first = np.unique(rows, return_index=True)
+    columns = shifts.reshape(rows.size, -1)[first].T
+    return np.stack([np.interp(np.arange(length), known, column) for column in columns], 1).reshape(length, -1, 3)
