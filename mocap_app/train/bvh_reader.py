@@ -2,12 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mocap_app.errors import MocapError
+
+_MOST_POSES = 10_000_000
+"""Frames times joints: about a gigabyte."""
+_LARGEST = 1e9
+_CHANNELS = {axis + kind for axis in "XYZ" for kind in ("POSITION", "ROTATION")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +31,11 @@ class Bvh:
 
 def read_bvh(path: Path) -> Bvh:
     try:
-        return _parse(path.read_text(encoding="utf-8-sig"))
-    except (ValueError, IndexError, StopIteration) as error:
-        raise MocapError(f"{path}: not a usable BVH file ({str(error) or 'it ends early'})") from error
+        return _parse(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except OSError as error:
+        raise MocapError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise MocapError(f"{path}: not a usable BVH file ({str(error)[:200]})") from error
 
 
 def _parse(text: str) -> Bvh:
@@ -39,7 +47,9 @@ def _parse(text: str) -> Bvh:
     values = np.array(text[motion.end() :].split(), float)
     if not frames or not width or len(values) != frames * width:
         raise ValueError(f"{frames} frames of {width} channels, but {len(values)} numbers")
-    if not (np.isfinite(values).all() and np.isfinite(offsets).all() and 1e-4 <= step <= 1):
+    if frames * len(names) > _MOST_POSES:
+        raise ValueError(f"its frames times its joints are over the limit of {_MOST_POSES:,}; cut it into parts")
+    if not ((abs(values) < _LARGEST).all() and (abs(offsets) < _LARGEST).all() and 1e-4 <= step <= 1):
         raise ValueError("a number or the frame time is out of range")
 
     columns = iter(values.reshape(frames, width).T)
@@ -68,20 +78,31 @@ def _hierarchy(text: str) -> tuple[list[str], list[int], np.ndarray, list[list[s
     parents: list[int] = []
     offsets: list[list[float]] = []
     channels: list[list[str]] = []
-    open_joints = [-1]
-    words = iter(text.split())
+    open_joints: list[int] = []
+    words = iter(re.findall(r"[{}]|[^\s{}]+", text))
     for word in words:
         match word.upper():
             case "ROOT" | "JOINT" | "END":
-                parents.append(open_joints[-1])
+                parents.append(open_joints[-1] if open_joints else -1)
                 open_joints.append(len(names))
-                names.append(next(words))
-                offsets.append([0, 0, 0])
+                names.append(" ".join(takewhile(lambda word: word != "{", words)))  # A name may hold spaces.
+                offsets.append([])
                 channels.append([])
-            case "OFFSET":
-                offsets[-1] = [float(next(words)) for _ in range(3)]
-            case "CHANNELS":
-                channels[-1] = [next(words).upper() for _ in range(int(next(words)))]
-            case "}":
+            case "OFFSET" if open_joints:
+                offsets[open_joints[-1]] = [*map(float, islice(words, 3))]
+            case "CHANNELS" if open_joints:
+                own = channels[open_joints[-1]] = [
+                    word.upper() for word in islice(words, min(int(next(words, "0")), 7))
+                ]
+                if len(_CHANNELS.intersection(own)) != len(own):
+                    raise ValueError(f"the channels of {names[open_joints[-1]]} must be distinct, such as Xrotation")
+            case "}" if open_joints:
                 open_joints.pop()
-    return names, parents, np.array(offsets, float), channels
+            case _ if names:
+                raise ValueError(f"{word!r} is out of place, after {names[-1]}")
+    if open_joints:
+        raise ValueError(f"the braces of {names[open_joints[-1]]} are not closed")
+    for name, offset in zip(names, offsets, strict=True):
+        if len(offset) != 3:
+            raise ValueError(f"{name} has no OFFSET")
+    return names, parents, np.array(offsets), channels

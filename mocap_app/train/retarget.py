@@ -52,7 +52,7 @@ def match_joints(bvh: Bvh) -> list[int]:
     def ancestors(joint: int) -> list[int]:
         return [*ancestors(bvh.parents[joint]), joint] if joint >= 0 else []
 
-    found = {"head": find("head", "head")}
+    found = {"head": find("head", "head", "spine006")}  # The second is Rigify's.
     for side in ("left", "right"):
         for part, names in _NAMES.items():
             found[f"{side}_{part}"] = find(f"{side} {part}", *(n for a in names for n in (side + a, a + side[0])))
@@ -77,7 +77,7 @@ def performance(bvh: Bvh) -> Performance:
 def retarget(takes: Sequence[Performance]) -> list[np.ndarray]:
     """Orientations (F, J, 3, 3) for each of some takes that share one skeleton."""
     calibration = nearest_rotation(sum(_standing_axes(take) for take in takes) + 1e-6 * np.eye(3))
-    hinges = {limb: unit(sum(_bend_axis(take, limb.base) for take in takes)) for limb in ARMS + LEGS}
+    hinges = {limb: unit(np.sum([_bend_axis(take, limb.base) for take in takes], 0)) for limb in ARMS + LEGS}
     results = []
     for take in takes:
         orientations = take.orientations @ calibration.astype(np.float32)
