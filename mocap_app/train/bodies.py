@@ -88,7 +88,9 @@ def build_bodies(count: int, seed: int, progress: Progress) -> Bodies:
     progress("Shaping bodies", 0, count)
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    model = anny.Anny(rig="cmu_mb", phenotypes="all", local_changes="default").to(dtype=torch.float32)
+    # Only the rest pose is used, and the default way of skinning prints a banner among the command's results.
+    model = anny.Anny(rig="cmu_mb", phenotypes="all", local_changes="default", skinning_method="lbs")
+    model = model.to(dtype=torch.float32)
     marked = [name for name in KEYPOINTS if name == "nose" or name.endswith(("eye", "ear", "toe", "heel"))]
     regressor = KeypointsRegressor.coco(model, marked).regression_weights.numpy()
     skin = _skin(model.bone_labels, model.bone_parents, model.vertex_bone_indices, model.vertex_bone_weights.numpy())
