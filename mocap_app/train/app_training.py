@@ -80,5 +80,5 @@ def figures(poses: np.ndarray, looks: Looks) -> dict[str, float]:
     poses, truth, group = poses[known], truth[known], looks.group[known]
     errors = metrics.errors(poses, truth)
     result = {"mpjpe": errors.mean(), "p-mpjpe": metrics.errors(metrics.aligned(poses, truth), truth).mean()}
-    result |= {f"mpjpe {name}": errors[group == name].mean() for name in np.unique(group)}
+    result |= {f"mpjpe {name}": errors[group == name].mean() for name in np.unique(group) if name}
     return {name: float(value) for name, value in result.items()}

@@ -54,7 +54,7 @@ def sight(scene: Scene, errors: np.ndarray, attitude: np.ndarray, zoom: float) -
     return inputs.pack(rays, confidence, np.concatenate([depth, metric], -1), np.zeros_like(confidence))
 
 
-def _shoot(
+def shoot(
     scene: Scene, attitude: np.ndarray, zoom: float, still: bool, points: np.ndarray, kept: np.ndarray, span: slice
 ) -> Shot:
     times = np.arange(len(points)) / RATE
@@ -80,7 +80,7 @@ def rendered_shot(clips: Rendered, index: int, rng: np.random.Generator, window:
     wanted = start + np.arange(window)
     rows = wanted.clip(0, LENGTH - 1)
     scene = Scene(scene.positions[rows], scene.orientations[rows], scene.contacts[rows], scene.marks, scene.eye[rows])
-    return _shoot(scene, attitude, 1, True, points[rows], rows == wanted, slice(max(0, -start), LENGTH - start))
+    return shoot(scene, attitude, 1, True, points[rows], rows == wanted, slice(max(0, -start), LENGTH - start))
 
 
 def collate(shots: Sequence[Shot]) -> Batch:
@@ -156,4 +156,4 @@ class Synthetic:
                 mishap(points, rng)
         if rng.random() < 0.06:
             mishaps.pin(points, sight(scene, np.full_like(errors, 1e-6), attitude, zoom)[..., inputs.RAY], rng)
-        return _shoot(scene, attitude, zoom, still, points, *mishaps.filmed_frames(window, rng))
+        return shoot(scene, attitude, zoom, still, points, *mishaps.filmed_frames(window, rng))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,8 @@ from mocap_app.files import atomic
 from mocap_app.progress import Progress
 from mocap_app.train.curves import draw_curves
 
+CURVES = "curves.png"
+_CHECKPOINT = "checkpoint.pt"
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 
 
@@ -41,25 +44,25 @@ def fit(
 ) -> None:
     """Train on the `loss` of a random batch. The folder keeps a checkpoint for this `recipe`, a log and its curves."""
     optimisers = _optimisers(model)
-    path, log, start = folder / "checkpoint.pt", [], 0
+    parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimisers]
+    path, log, start = folder / _CHECKPOINT, [], 0
     folder.mkdir(parents=True, exist_ok=True)
-    if path.exists():
-        saved = torch.load(path, weights_only=True, map_location="cpu")
-        if saved["recipe"] != recipe:
-            raise MocapError(f"{folder}: holds a run with other settings or data; name another folder")
+    if saved := checkpoint(folder, recipe):
         start, log = saved["step"], saved["log"]
-        for part, state in zip([model, *optimisers], saved["states"], strict=True):
+        for part, state in zip(parts, saved["states"], strict=True):
             part.load_state_dict(state)
 
-    losses, saved_at = [], time.monotonic()
+    losses: list[float] = []
+    saved_at = time.monotonic()
     for step in range(start, schedule.steps):
-        progress("Training", step, schedule.steps)
+        progress(_stage(losses, log), step, schedule.steps)
         rng = np.random.default_rng([schedule.seed, step])
         torch.manual_seed(int(rng.integers(2**31)))
         model.train().zero_grad()
         value = loss(rng)
         value.backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0, error_if_nonfinite=True)
+        if not nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
+            raise MocapError(f"{folder}: training blew up at step {step + 1}; try a lower --rate in another folder")
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = schedule.rate * schedule.share(step)
             optimiser.step()
@@ -67,13 +70,34 @@ def fit(
         if step + 1 == schedule.steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
             model.eval()
             log.append({"step": step + 1, "loss": float(np.mean(losses))} | validate())
-            states = [part.state_dict() for part in [model, *optimisers]]
+            states = [part.state_dict() for part in parts]
             with atomic(path) as draft:
                 torch.save({"recipe": recipe, "step": step + 1, "log": log, "states": states}, draft)
             (folder / "log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in log))
-            draw_curves(log, folder / "curves.png")
+            draw_curves(log, folder / CURVES)
             losses, saved_at = [], time.monotonic()
     model.eval()
+
+
+def checkpoint(folder: Path, recipe: str) -> dict[str, Any] | None:
+    """What the folder has saved of this recipe. Refuses a folder that holds another."""
+    path = folder / _CHECKPOINT
+    if not path.exists():
+        return None
+    try:
+        saved = torch.load(path, weights_only=True, map_location="cpu")
+        same = saved["recipe"] == recipe
+    except Exception as error:  # A damaged pickle can raise anything.
+        raise MocapError(f"{path}: not a checkpoint that can be read; delete it or name another folder") from error
+    if not same:
+        raise MocapError(f"{folder}: holds a run with other settings or data; name another folder")
+    return saved
+
+
+def _stage(losses: list[float], log: list[dict[str, float]]) -> str:
+    news = [f"loss {np.mean(losses[-20:]):.3f}"] if losses else []
+    news += [f"held out {row['mpjpe']:.1f} mm" for row in log[-1:] if "mpjpe" in row]
+    return f"Training: {', '.join(news)}" if news else "Training"
 
 
 def mixed_precision(device: str) -> torch.autocast:

@@ -4,6 +4,8 @@ import numpy as np
 
 from mocap_app.axes import nearest_rotation
 
+_THRESHOLDS = range(0, 151, 5)
+
 
 def errors(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """(..., J) in millimetres. Their mean is MPJPE."""
@@ -16,6 +18,21 @@ def aligned(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
     poses, truth = poses - poses.mean(-2, keepdims=True), truth - middle
     turned = poses @ nearest_rotation(poses.swapaxes(-1, -2) @ truth)
     return middle + turned * (turned * truth).sum((-1, -2), keepdims=True) / (poses**2).sum((-1, -2), keepdims=True)
+
+
+def velocity_errors(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """(F - 1, J) in millimetres a frame, for one take's poses (F, J, 3). Their mean is MPJVE."""
+    return errors(np.diff(poses, axis=0), np.diff(truth, axis=0))
+
+
+def pck(misses: np.ndarray, threshold: float = 150) -> np.ndarray:
+    """(...) the percentage of errors (..., J) that are strictly below so many millimetres."""
+    return 100 * (misses < threshold).mean(-1)
+
+
+def auc(misses: np.ndarray) -> np.ndarray:
+    """(...) the mean PCK at 0, 5, ... 150 mm."""
+    return np.mean([pck(misses, threshold) for threshold in _THRESHOLDS], axis=0)
 
 
 def turn_errors(rotations: np.ndarray, truth: np.ndarray) -> np.ndarray:
