@@ -8,13 +8,10 @@ from urllib.parse import quote
 from mocap_app import registry
 from mocap_app.detect.protocol import Detector
 from mocap_app.files import cache_dir
-from mocap_app.lift.protocol import Lifter
 from mocap_app.progress import Progress
 from mocap_app.train import store
 from mocap_app.train.bodies import Bodies, build_bodies
 from mocap_app.train.corpus import Corpus, build_corpus
-from mocap_app.train.feature_cache import FeatureCache
-from mocap_app.train.looks import Looks, rendered_looks, rendered_maps
 from mocap_app.train.render.clips import Rendered, load_clips, render_clips
 
 
@@ -52,8 +49,3 @@ class Dataset:
     def renders(self, count: int) -> Rendered:
         render_clips(self.render_folder, count, self.seed, self.corpus, self.bodies, self.detector, self._progress)
         return load_clips(self.render_folder, count)
-
-    def looks(self, count: int, host: Lifter, run: int) -> tuple[Looks, FeatureCache]:
-        clips = self.renders(count)
-        maps = rendered_maps(self.render_folder, clips, self.detector, self._progress)
-        return rendered_looks(clips, host, run, self._progress), maps

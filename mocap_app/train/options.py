@@ -1,0 +1,69 @@
+"""The data and models that the commands' arguments name."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from mocap_app import registry
+from mocap_app.errors import MocapError
+from mocap_app.lift.lifter import NetworkLifter
+from mocap_app.progress import Progress
+from mocap_app.train.corpus import bvh_files
+from mocap_app.train.dataset import Dataset
+from mocap_app.train.material import MotionMaterial, Renders
+from mocap_app.train.recorded.material import RecordedMaterial
+from mocap_app.train.recorded.splits import Files
+
+
+def is_recorded(arguments: Namespace) -> bool:
+    """Whether the data is Human3.6M or MPI-INF-3DHP, and not a folder of BVH files."""
+    if arguments.data.suffix.lower() == ".npz":
+        return True
+    for option in ("keypoints", "cameras", "videos"):
+        if getattr(arguments, option):
+            raise MocapError(f"--{option} goes with the .npz file of a data set, which {arguments.data} is not")
+    return False
+
+
+def check_detector(name: str) -> None:
+    if name not in registry.detectors():
+        raise MocapError(f"detector must be {' or '.join(registry.detectors())}, not {name!r}")
+
+
+def host(name: str, device: str) -> NetworkLifter:
+    lifter = registry.lifter(name, device)
+    if not isinstance(lifter, NetworkLifter):
+        raise MocapError(f"{name}: APP's host must be the weights of a lifter without APP")
+    return lifter
+
+
+def motion_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise MocapError(f"{folder}: not a folder of BVH files" if folder.exists() else f"{folder}: no such folder")
+    return bvh_files(folder)
+
+
+def renders(files: list[Path], count: int, arguments: Namespace, progress: Progress) -> Renders:
+    try:
+        return Renders(Dataset(files, arguments.bodies, arguments.seed, arguments.detector, progress), count, progress)
+    except OSError as error:
+        raise MocapError(f"{error.filename}: {error.strerror}") from error
+
+
+def motion_material(arguments: Namespace, progress: Progress) -> MotionMaterial:
+    files = motion_files(arguments.data)
+    held_out = motion_files(arguments.validation) if arguments.validation else files[::20]
+    taken = {path.resolve() for path in held_out}
+    if not (files := [path for path in files if path.resolve() not in taken]):
+        raise MocapError(f"{arguments.data}: no file is left to train on once some are held out; add more")
+    training = renders(files, arguments.renders, arguments, progress)
+    validation = renders(held_out, arguments.validation_renders, arguments, progress)
+    return MotionMaterial(training, validation, arguments.seed)
+
+
+def recorded_material(arguments: Namespace, device: str, progress: Progress) -> RecordedMaterial:
+    files = Files(arguments.data, arguments.keypoints, arguments.cameras)
+    progress("Reading the data set", 0, 2)
+    training = files.training()
+    progress("Reading the data set", 1, 2)
+    test = Files(arguments.validation or files.held_out(), arguments.keypoints, arguments.cameras).test()
+    return RecordedMaterial(training, test, arguments.videos, arguments.images, arguments.detector, device, progress)

@@ -1,0 +1,80 @@
+"""One run: a network, its settings and a folder, from the first step or a checkpoint to the weights file."""
+
+import json
+import shutil
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from mocap_app.errors import MocapError
+from mocap_app.files import atomic
+from mocap_app.lift import weights
+from mocap_app.lift.app import App
+from mocap_app.lift.architectures import architecture
+from mocap_app.lift.lifter import NetworkLifter
+from mocap_app.progress import Progress
+from mocap_app.train.app_training import train_app
+from mocap_app.train.lifter_training import train_lifter
+from mocap_app.train.loop import Schedule, checkpoint
+from mocap_app.train.material import Material
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    """Of its architecture."""
+    config: Any
+    schedule: Schedule
+    folder: Path
+    host: NetworkLifter | None = None
+    """APP's."""
+    detector: str | None = None
+
+    @property
+    def path(self) -> Path:
+        return self.folder / f"{self.name}.safetensors"
+
+    def train(self, material: Material, device: str, progress: Progress) -> None:
+        facts, recipe = self._facts(material), self._recipe(material)
+        checkpoint(self.folder, recipe)  # Another run's folder is refused now, not after the rendering.
+        if self.host:
+            training, held_out = material.pictures(self.host, self.config.run)
+            sizes = {"channels": training[1].channels, "host_features": training[0].given.host.shape[-1]}
+            torch.manual_seed(self.schedule.seed)
+            model = App(replace(self.config, **sizes))
+            train_app(model, training, held_out, self.schedule, recipe, self.folder, device, progress)
+            with atomic(self.folder / facts["host"]) as draft:
+                shutil.copyfile(self.host.path, draft)
+        else:
+            torch.manual_seed(self.schedule.seed)
+            model = architecture(self.name)(self.config)
+            source, batch = material.source, material.held_out(self.config.window)
+            train_lifter(model, source, batch, self.schedule, recipe, self.folder, device, progress)
+        weights.save(self.path, self.name, model, **facts)
+
+    def finished(self, material: Material) -> bool:
+        saved = checkpoint(self.folder, self._recipe(material))
+        return saved is not None and saved["step"] == self.schedule.steps and self.path.exists()
+
+    def _facts(self, material: Material) -> dict[str, Any]:
+        facts = {"schedule": asdict(self.schedule)} | material.facts
+        if self.host:
+            name = self.host.path.name
+            facts |= {"host": f"host-{name}" if name == self.path.name else name}
+            facts |= {"host_sha256": weights.digest(self.host.path), "detector": self.detector}
+        return facts
+
+    def _recipe(self, material: Material) -> str:
+        return json.dumps([*([] if self.host else [self.name]), asdict(self.config), self._facts(material)])
+
+
+def check_writable(folder: Path) -> None:
+    """Without making the folder, so that a run that is refused for another reason leaves nothing."""
+    try:
+        nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise MocapError(f"{folder}: cannot be written: {error.strerror}") from error

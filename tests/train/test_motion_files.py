@@ -1,0 +1,146 @@
+"""Reading BVH files, and putting their motion on the project's skeleton."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from mocap_app.errors import MocapError
+from mocap_app.formats import bvh
+from mocap_app.formats.options import ExportOptions
+from mocap_app.formats.presets import PRESETS
+from mocap_app.progress import silent
+from mocap_app.skeleton import JOINTS, OFFSETS, forward_kinematics, joint_positions
+from mocap_app.train.bvh_reader import read_bvh
+from mocap_app.train.corpus import build_corpus
+from mocap_app.train.metrics import turn_errors
+from mocap_app.train.retarget import performance, retarget
+from tests.takes import make_person, make_take, random_take, steady_times, walker
+
+ARM = """HIERARCHY
+ROOT upper
+{
+  OFFSET 0 0 0
+  CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation
+  JOINT lower
+  {
+    OFFSET 2 0 0
+    CHANNELS 1 Zrotation
+    End Site
+    {
+      OFFSET 1 0 0
+    }
+  }
+}
+MOTION
+Frames: 2
+Frame Time: 0.04
+0 0 0 0 0 0 0
+0 5 0 90 0 0 90
+"""
+POSITIONS = [[[0, 0, 0], [2, 0, 0], [3, 0, 0]], [[0, 5, 0], [0, 7, 0], [-1, 7, 0]]]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("bvh") / "take.bvh"
+
+    def read(text, encoding="utf-8"):
+        path.write_bytes(text.encode(encoding))
+        return read_bvh(path)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (ARM, "utf-8-sig"),
+        (ARM.replace("\n", "\r\n").lower(), "utf-8"),
+        (ARM.replace("lower", "Bip01 End Joint").replace("upper", "Hüfte"), "latin-1"),
+        (ARM.replace("\n  {", "{").replace("0\n    }", "0}"), "utf-8"),
+        (" ".join(ARM.split()), "utf-8"),
+    ],
+)
+def test_forms_that_programs_write(read, text, encoding):
+    arm = read(text, encoding)
+    assert arm.fps == 25 and arm.parents == [-1, 0, 1]
+    np.testing.assert_allclose(arm.positions, POSITIONS, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("MOTION", "", "no MOTION"),
+        ("Frames: 2", "Frames: 3", "3 frames of 7 channels, but 14"),
+        ("0.04", "0", "out of range"),
+        ("0 5 0", "0 nan 0", "out of range"),
+        ("0 5 0", "0 5,5 0", "5,5"),
+        ("1 Zrotation", "1 Zscale", "channels of lower"),
+        ("Xrotation", "Zrotation", "channels of upper"),
+        ("OFFSET 2 0 0", "", "lower has no OFFSET"),
+        ("OFFSET 2 0 0", "OFFSET 2 0 0 0", "out of place"),
+        ("}\nMOTION", "MOTION", "not closed"),
+    ],
+)
+def test_what_is_wrong_is_named(read, old, new, cause):
+    with pytest.raises(MocapError, match=f"take.bvh.*{cause}"):
+        read(ARM.replace(old, new))
+
+
+@given(st.permutations("XYZ"), st.lists(st.floats(-720, 720), min_size=3, max_size=3))
+@settings(max_examples=30)
+def test_turns_multiply_as_they_are_listed(read, order, degrees):
+    text = ARM.replace("Zrotation Xrotation Yrotation", " ".join(f"{axis}rotation" for axis in order))
+    arm = read(text.replace("90 0 0 90", f"{' '.join(map(str, degrees))} 0"))
+    turns = [Rotation.from_rotvec(np.eye(3)["XYZ".index(a)] * d, True) for a, d in zip(order, degrees, strict=True)]
+    np.testing.assert_allclose(
+        arm.positions[1, 2] - arm.positions[1, 0], (turns[0] * turns[1] * turns[2]).apply([3, 0, 0]), 0, 1e-9
+    )
+
+
+@given(st.data())
+@settings(max_examples=200)
+def test_a_damaged_file_is_refused_or_finite(read, data):
+    words = ARM.split()
+    at = data.draw(st.integers(0, len(words) - 1))
+    odd = st.sampled_from([*words, "-1", "1e999", "9" * 30]) | st.text(max_size=4)
+    words[at : at + data.draw(st.integers(0, 3))] = data.draw(st.lists(odd, max_size=2))
+    try:
+        arm = read(" ".join(words))
+    except MocapError as error:
+        assert "take.bvh" in str(error)
+    else:
+        assert np.isfinite(arm.positions).all() and all(parent < i for i, parent in enumerate(arm.parents))
+
+
+@given(st.integers(0, 1000), st.sampled_from(list(PRESETS)))
+@settings(max_examples=10)
+def test_any_exported_pose_is_read_back(tmp_path_factory, seed, preset):
+    take, path = random_take(3, seed), tmp_path_factory.mktemp("pose") / "pose.bvh"
+    bvh.write(take, path, ExportOptions(preset=preset), silent)
+    file, names = read_bvh(path), PRESETS[preset].names
+    positions = file.positions[:, [file.names.index(names[joint]) for joint in JOINTS]] / PRESETS[preset].per_metre
+    np.testing.assert_allclose(positions, take.people[0].positions, atol=1e-4)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_retargeting_gives_back_the_exported_pose(preset, tmp_path):
+    walk, times = walker(steady_times(60)), steady_times(75)
+    # The rest pose is learned from frames in which the performer stands.
+    standing = np.tile(np.eye(3), (15, len(JOINTS), 1, 1))
+    root, rotations = np.r_[walk.root[:1].repeat(15, 0), walk.root], np.r_[standing, walk.rotations]
+    take = make_take([make_person(range(75), root, rotations)], times)
+    bvh.write(take, tmp_path / "walk.bvh", ExportOptions(preset=preset), silent)
+
+    (found,) = retarget([performance(read_bvh(tmp_path / "walk.bvh"))])
+    positions, orientations = forward_kinematics(OFFSETS, root, rotations)
+    assert turn_errors(found, orientations).max() < 1
+    np.testing.assert_allclose(joint_positions(OFFSETS, root, found), positions, atol=0.002)
+
+
+def test_a_skeleton_that_is_not_a_person_is_refused(tmp_path):
+    (tmp_path / "arm.bvh").write_text(ARM.replace("Frames: 2", "Frames: 22") + "0 0 0 0 0 0 0\n" * 20)
+    with pytest.raises(MocapError, match=r"arm\.bvh: no joint is named like a head"):
+        build_corpus([tmp_path / "arm.bvh"], 0, silent)

@@ -1,0 +1,144 @@
+"""From BVH files through the renderer and the real detector to weights that the app runs."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mocap_app.errors import Cancelled
+from mocap_app.files import cache_dir
+from mocap_app.formats import project
+from mocap_app.lift import weights
+from mocap_app.train import loop
+from mocap_app.train.bar import TrainingBar
+from tests.train.commands import TINY_APP, TINY_MOTT, TINY_RENDERS, attempt, refusal, run, tables
+
+
+@pytest.fixture
+def no_curves(monkeypatch):
+    """Drawing them takes longer than the rest of a tiny run."""
+    monkeypatch.setattr(loop, "draw_curves", lambda log, path: None)
+
+
+def test_a_run_leaves_weights_a_log_and_curves(lifter):
+    folder = Path(lifter).parent
+    assert weights.describe(Path(lifter))["config"]["width"] == 32
+    last = json.loads((folder / "log.jsonl").read_text().splitlines()[-1])
+    assert last["step"] == 3 and last["loss"] > 0 and last["mpjpe"] > 0
+    assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_weights_are_evaluated(motion, lifter, app):
+    printed = run("evaluate", motion, "--bodies=1", "--renders=1", "--model", lifter, "--model", app)
+    alone, refined = tables(printed)["model"].values()
+    assert 0 < alone["p-mpjpe"] < alone["mpjpe"] < 2000
+    assert 0 < abs(refined["mpjpe"] - alone["mpjpe"]) < 50
+
+
+def test_the_app_runs_the_weights(app, short_clip, tmp_path):
+    run("run", short_clip, "--end=0.3", "--model", app, "-o", tmp_path / "take.mocap")
+    take = project.load(tmp_path / "take.mocap")
+    assert np.isfinite(take.people[0].positions).all()
+    assert take.refinement.weights == weights.digest(Path(app)) and take.refinement.shifts.any()
+
+
+@pytest.mark.parametrize("model", ["lifter", "app"])
+def test_a_killed_run_goes_on_to_the_same_weights(model, request, motion, lifter, tmp_path, monkeypatch, no_curves):
+    whole = Path(request.getfixturevalue(model))
+    words = "train", motion, *TINY_RENDERS, *(TINY_MOTT if model == "lifter" else [*TINY_APP, "--host", lifter])
+    steps = {}
+
+    def watch(bar, stage, done, total):
+        if stage.startswith("Training"):
+            if done == 2 and "killed" not in steps:
+                steps["killed"] = stage
+                raise Cancelled
+            steps[done] = steps.get(done, 0) + 1
+
+    monkeypatch.setattr(loop, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
+    monkeypatch.setattr(TrainingBar, "__call__", watch)
+    with pytest.raises(Cancelled):
+        attempt(*words, "-o", tmp_path)
+    assert not (tmp_path / whole.name).exists()
+    assert Path(run(*words, "-o", tmp_path)).read_bytes() == whole.read_bytes()
+    assert "held out" in steps.pop("killed")
+    assert steps == {0: 1, 1: 1, 2: 1}
+
+
+def test_the_seed_decides_the_weights(motion, lifter, tmp_path, monkeypatch, no_curves):
+    """Even when everything is shaped, rendered and detected again."""
+    shutil.rmtree(cache_dir() / "training" / weights.describe(Path(lifter))["data"])
+    stages = []
+    monkeypatch.setattr(TrainingBar, "__call__", lambda bar, stage, done, total: stages.append(stage))
+    _, again, said = attempt("train", motion, *TINY_RENDERS, *TINY_MOTT, "-o", tmp_path)
+    assert Path(again).read_bytes() == Path(lifter).read_bytes()
+    assert "Shaping bodies" in stages and stages[-1].startswith("Training: loss ")
+    assert str(tmp_path / "curves.png") in said
+
+
+def test_a_folder_of_another_run_is_refused(motion, lifter, tmp_path):
+    words = "train", motion, *TINY_RENDERS, *TINY_MOTT
+    assert "other settings" in refusal(*words, "--seed=1", "-o", Path(lifter).parent)
+    (tmp_path / "checkpoint.pt").write_text("cut sh")
+    assert "not a checkpoint" in refusal(*words, "-o", tmp_path)
+
+
+def test_app_is_no_host(motion, app, tmp_path):
+    assert "without APP" in refusal("train", motion, "--model=app", "--host", app, "-o", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        *((f"--{option}=0", "whole number") for option in ("steps", "batch", "renders", "validation-renders")),
+        *((words, "whole number") for words in ("--bodies=many", "--seed=-1", "--images=1", "--batch=99999")),
+        *((f"--rate={rate}", "above 0") for rate in ("0", "nan", "-1", "inf", "fast")),
+        ("--device=tpu", "invalid choice"),
+        ("--model=lstm", "no network called lstm"),
+        ("--preset=huge", "paper-243"),
+        ("--detector=eye", "blazepose"),
+        ("--host=mott", "--model app"),
+        ("--model=app --host=absent.safetensors", "no such model"),
+        ("--validation=absent", "no such folder"),
+        ("--cameras=cameras.json", ".npz"),
+        ("--set=depth=2", "no such setting"),
+        ("--set=width", "like 192"),
+        ("--set=width=-3", "from 0"),
+        ("--set=dropout=nan", "from 0"),
+        ("--set=dropout=2", "dropout"),
+        ("--set=heads=5", "no Mott that works"),
+        ("--set=window=1", "from 3 to 2048"),
+        ("--set=output=centre --set=window=80", "strides"),
+        ("--set=width=8192 --set=htt_layers=9", "million parameters"),
+        ("--model=app --set=blank=perhaps", "like False"),
+        ("--model=app --set=alpha=2", "alpha"),
+        ("--model=app --set=channels=1,2", "no such setting"),
+    ],
+)
+def test_bad_options_are_refused_and_leave_nothing(motion, tmp_path, words, cause):
+    assert cause in refusal("train", motion, "-o", tmp_path / "out", *words.split())
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("command", ["train", "ablate"])
+def test_bad_folders_are_refused(command, motion, tmp_path):
+    assert "no BVH files" in refusal(command, tmp_path, "-o", tmp_path)
+    assert "cannot be written" in refusal(command, motion, "-o", motion / "default.bvh" / "out")
+    assert "no file is left" in refusal(command, motion, "--validation", motion, "-o", tmp_path)
+
+
+def test_the_ablation_of_app(motion, lifter, tmp_path, no_curves):
+    words = "ablate", motion, *TINY_RENDERS, "--steps=3", "--batch=2", "--group=app", "--host", lifter, "-o", tmp_path
+    printed = run(*words)
+    assert len(tables(printed)["Parts of APP"]) == 7
+    assert (tmp_path / "app.md").read_text().strip() == printed
+
+    files = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/app.safetensors")}
+    cards = [weights.describe(path) for path in files]
+    assert len({json.dumps(card["config"]) for card in cards}) == 6
+    assert {card["schedule"]["steps"] for card in cards} == {3}
+    assert run(*words) == printed
+    assert all(path.stat().st_mtime_ns == changed for path, changed in files.items())
+    assert "other settings" in refusal(*words, "--app-steps=4")
