@@ -38,9 +38,11 @@ def run_app(
 ) -> tuple[Sampling, Attention | None]:
     """What APP does for the frame at `place` among those that share the look's image."""
     app, given = module(path), look.inputs()
-    (shifts, points), recorded = _record(app, given.joints, given.pose, given.host, *maps)
-    start, learned = points[0, place, 0], points[0, place, 1:]
-    origins = start if app.config.pose_aware else start - given.joints[0, place, :, None] + 0.5
+    # Frames that share an image do not meet inside APP, so one can be run alone.
+    joints, pose, host = (each[:, [place]] for each in (given.joints, given.pose, given.host))
+    (shifts, points), recorded = _record(app, joints, pose, host, *maps)
+    start, learned = points[0, 0, 0], points[0, 0, 1:]
+    origins = start if app.config.pose_aware else start - joints[0, 0, :, None] + 0.5
     ends = np.cumsum(app.config.channels)[:-1]
     means, spreads = (np.split(values.numpy()[:, None, None], ends) for values in (app.mean, app.spread))
     sampling = Sampling(
@@ -57,10 +59,10 @@ def run_app(
         offsets=learned - origins,
         start_pixels=_in_video(start, look),
         learned_pixels=_in_video(learned, look),
-        shift=given.to_camera(shifts)[0, place],
+        shift=given.to_camera(shifts)[0, 0],
     )
     about = "What APP has read round each joint (row) attends to the lifter's features of the joints (columns)."
-    layers = [layer[place] for layer in recorded.values()]
+    layers = [layer[0] for layer in recorded.values()]
     return sampling, Attention("APP", about, layers, JOINTS) if layers else None
 
 

@@ -86,8 +86,10 @@ def test_the_shipped_points_move_and_differ_by_layer_and_frame(short_take, inspe
 
 
 def test_the_paper_s_preset_shares_an_image_among_nine_frames(short_take, tmp_path, inspect):
-    take = using(short_take, make_app(tmp_path, "paper"))
+    take = pipeline.revise(short_take, replace(short_take.settings, model=str(make_app(tmp_path, "paper"))), ())
     own, beside = inspect(take, 1, 9), inspect(take, 1, 11)
+    [shifts] = take.refinement.shifts[take.refinement.frames == 9]
+    np.testing.assert_allclose([own.sampling.shift, beside.sampling.shift], shifts[[4, 6]], atol=1e-3)
     assert own.sampling.learned.shape == (6, J, 9, 2)
     assert [layer.shape for layer in own.attention["app"].layers] == [(8, J, J)] * 6
     assert beside.sampling.frame == 9
