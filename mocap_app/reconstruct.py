@@ -14,7 +14,7 @@ from mocap_app.settings import Settings
 from mocap_app.skeleton import STATURE
 from mocap_app.solve.bones import fit_offsets
 from mocap_app.solve.person import at_frames
-from mocap_app.solve.pins import obey_pins
+from mocap_app.solve.rays import follow_rays
 from mocap_app.solve.shot import Shot, Solved, solve_shot
 from mocap_app.solve.sizes import find_scales
 from mocap_app.take import Camera, Person, Refinement, Take
@@ -31,7 +31,7 @@ def reconstruct(
     """`kept` holds APP's corrections from before. Without `look` they must do, and the video is not read."""
     lifting = lift_clip(observations, settings, edits, progress)
     lifting, refinement, notes = refine(lifting, settings, kept, look, progress)
-    parts = [replace(part, lifted=obey_pins(part.lifted, part.stretch.points)) for part in lifting.parts]
+    parts = [replace(part, lifted=follow_rays(part.lifted, part.stretch.points)) for part in lifting.parts]
     seen, lens, times, clip = lifting.seen, lifting.lens, lifting.times, observations.clip
     shots = [
         Shot.of(span, times[span], seen.background[span], moved, lens, [p for p in parts if p.stretch.shot == i])

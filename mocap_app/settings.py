@@ -14,7 +14,7 @@ class Settings:
     device: str = "auto"
 
     # These apply without detecting again.
-    model: str = "mott"
+    model: str = "app"
     """A lifter's name, or the path of a weights file."""
     stride: int = 3
     """APP reads one image in this many, counted at 30 a second."""

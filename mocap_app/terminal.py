@@ -54,7 +54,9 @@ class ProgressBar:
             self._close()
             layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
             self._stage = stage
-            self._bar = tqdm(desc=self._prefix + stage, total=total, bar_format=layout, leave=False, disable=None)
+            self._bar = tqdm(
+                desc=self._prefix + stage, initial=done, total=total, bar_format=layout, leave=False, disable=None
+            )
         self._bar.total = max(total, done, 1)
         self._bar.update(done - self._bar.n)
 

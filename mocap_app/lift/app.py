@@ -146,11 +146,16 @@ class App(nn.Module):
         self.layers = nn.ModuleList(
             _Layer(config, config.drop_path * (i + 1) / config.layers) for i in range(config.layers)
         )
-        last = nn.Linear(width // 2, 3)
-        self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width // 2), nn.Tanh(), last)
         if self.corrects:
+            # One joint's pixels can move them all, as when they show which way the body leans.
+            last = nn.Linear(J * width, J * 3)
             nn.init.zeros_(last.weight)
             nn.init.zeros_(last.bias)
+            self.head = nn.Sequential(nn.LayerNorm(width), nn.Flatten(2), last, nn.Unflatten(2, (J, 3)))
+        else:
+            self.head = nn.Sequential(
+                nn.LayerNorm(width), nn.Linear(width, width // 2), nn.Tanh(), nn.Linear(width // 2, 3)
+            )
 
     def forward(self, joints: Tensor, pose: Tensor, host: Tensor, *maps: Tensor) -> tuple[Tensor, Tensor]:
         """What to add to the host's positions (N, S, J, 3), and every point read (N, S, layers + 1, J, k², 2).
@@ -174,5 +179,5 @@ class App(nn.Module):
             fresh = layer.sampling(levels, points[-1], self.mean, self.spread)  # type: ignore[operator]
             sampled, hidden = layer(sampled, fresh, hidden, host)
         answer = self.head(hidden).float()
-        shifts = 0.05 * answer if self.corrects else answer - pose[..., :3]
+        shifts = 0.02 * answer if self.corrects else answer - pose[..., :3]
         return shifts - shifts[:, :, :1], torch.stack(points, 2)

@@ -50,7 +50,7 @@ class _Strided(Layer):
         super().__init__(config.width, config.hidden, config.heads, config.dropout)
         self.stride = stride
         self.places = embedding(length, config.width)
-        self.feed_forward = self.feed_forward[:-1]
+        del self.feed_forward[-1]
         self.narrow = nn.Conv1d(config.hidden, config.width, 3, stride, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:

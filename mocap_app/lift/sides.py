@@ -43,7 +43,7 @@ def _repair(track: Track, times: np.ndarray) -> np.ndarray:
     face = track.confidence[:, _FACE].mean(1)
     keep, sureness = np.ones(len(times), bool), np.exp(8 * (face - face.mean()).clip(-0.15, 0.15))
     for telling, part, doubt in _PARTS:
-        across = (points[:, telling[::2]] - points[:, telling[1::2]]).reshape(len(times), -1) / radius
+        across = (points[:, telling[::2]] - points[:, telling[1::2]]) / radius
         rows = np.flatnonzero(_unmuddled(across, times, keep & (track.confidence[:, telling] > 0).all(1)))
         if len(rows) < 3:
             continue
@@ -63,20 +63,21 @@ def _frames(times: np.ndarray, seconds: float) -> int:
 
 def _unmuddled(across: np.ndarray, times: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """A detector in two minds puts both points in the middle, which hides how sudden its change of mind is."""
-    width, span = np.linalg.norm(across, axis=1) * seen, _frames(times, 0.08)
+    width, span = np.linalg.norm(across, axis=(1, 2)) * seen, _frames(times, 0.08)
     around = np.lib.stride_tricks.sliding_window_view(np.pad(width, span, "edge"), 2 * span + 1)
     return seen & (width >= 0.7 * np.minimum(around[:, :span].max(1), around[:, -span:].max(1)))
 
 
 def _find_swaps(across: np.ndarray, times: np.ndarray, doubt: np.ndarray | float) -> np.ndarray:
-    width = maximum_filter1d(np.linalg.norm(across, axis=1), _frames(times, 1)).clip(0.6)[1:]
-    steps = np.diff(times).clip(0.05)  # Over a shorter time, jitter alone would look like a fast turn.
+    width = maximum_filter1d(np.linalg.norm(across, axis=-1), _frames(times, 1), axis=0).clip(0.4)[1:]
+    steps = np.diff(times).clip(0.05)[:, None]  # Over a shorter time, jitter alone would look like a fast turn.
     stay, switch = (
-        (np.linalg.norm(sign * across[1:] - across[:-1], axis=1) / width / steps / _FASTEST - 1).clip(0, 1.5)
+        (np.linalg.norm(sign * across[1:] - across[:-1], axis=-1) / width / steps / _FASTEST - 1).clip(0, 1.5)
         for sign in (1, -1)
     )
-    # Points that pass each other are close either way, so a switch must also pay a toll.
-    toll = switch - stay + 0.15
+    # Both pairs must agree, so one wild point is no swap. Points that pass each other are close either way, so a
+    # switch must also pay a toll.
+    toll = (switch - stay).max(1) + 0.15
     return _cheapest_path(toll, doubt * np.gradient(times)) if toll.min() < 0 else np.zeros(len(times), bool)
 
 

@@ -49,7 +49,7 @@ def plant_feet(pose: Pose, path: np.ndarray, contacts: np.ndarray) -> np.ndarray
     soles = (path[:, None] + pose.soles).reshape(-1, 2, 2, 3)
     targets = np.stack([ankles[:, side] + _hold(soles[:, side], sides[side]) for side in range(2)], 1)
 
-    path = _ease_pelvis(pose, path, targets, sides.any(2).T)
+    path = _ease_pelvis(pose, path, targets, sides.max(2).T)
     positions = path[:, None] + pose.positions
     for leg, target in zip(LEGS, targets.swapaxes(0, 1), strict=True):
         hip, knee, ankle = positions[:, leg.base : leg.end + 1].swapaxes(0, 1)
@@ -60,7 +60,7 @@ def plant_feet(pose: Pose, path: np.ndarray, contacts: np.ndarray) -> np.ndarray
 
 def _steady_foot(orientations: np.ndarray, leg: Limb, planted: np.ndarray, on_floor: np.ndarray) -> None:
     """A foot that is down at heel and toe does not turn, and on the floor it lies flat."""
-    foot, flat = orientations[:, leg.end], planted.all(1)
+    foot, flat = orientations[:, leg.end], planted.min(1)
     wanted = foot.copy()
     for run in runs(flat):
         mean = basis(*foot[run].mean(0).T[:2])
@@ -76,16 +76,16 @@ def _steady_foot(orientations: np.ndarray, leg: Limb, planted: np.ndarray, on_fl
 def _hold(soles: np.ndarray, planted: np.ndarray) -> np.ndarray:
     """How far (G, 3) to move a foot, given its heel and toe (G, 2, 3) and which of them are planted (G, 2)."""
     shift = np.zeros((len(soles), 3))
-    both = planted[1:] & planted[:-1]
+    down, both = planted.max(1), planted[1:] & planted[:-1]
     slip = (np.diff(soles, axis=0) * both[..., None]).sum(1) / np.maximum(both.sum(1), 1)[:, None]
-    for run in runs(planted.any(1)):
+    for run in runs(down):
         undo = -np.cumsum(np.r_[np.zeros((1, 3)), slip[run.start : run.stop - 1]], axis=0)
         shift[run] = undo - undo.mean(0)
         lowest = np.median((soles[run, :, 1] + shift[run, 1:2]).min(1))
         shift[run, 1] -= lowest if lowest < NEAR_FLOOR else 0
-    shift = bridge(shift, planted.any(1))
+    shift = bridge(shift, down)
     sunk = -(soles[..., 1].min(1) + shift[:, 1])
-    shift[:, 1] += blur(sunk.clip(0, 2 * NEAR_FLOOR), 0.03) * ~planted.any(1)
+    shift[:, 1] += blur(sunk.clip(0, 2 * NEAR_FLOOR), 0.03) * ~down
     return shift
 
 

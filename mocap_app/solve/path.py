@@ -39,7 +39,7 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
     for column in planted.T:
         # Errors in the pose do not add up while a foot stays down, so a long stance counts for more in each frame.
         for run in runs(column > 0):
-            column[run] *= np.clip((run.stop - run.start) / _STANCE, 1, 10)
+            column[run] *= np.clip((run.stop - run.start) / _STANCE, 1, 10) ** 2
     free = 1 / (_VELOCITY * doubt[1:]) ** 2
     moves = free[:, None] * (pose.velocity[1:] + pose.velocity[:-1]) / (2 * RATE)
     moves -= (planted[..., None] * np.diff(soles, axis=0)).sum(1)

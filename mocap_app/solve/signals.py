@@ -41,12 +41,12 @@ def calm(vectors: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """
     if not noise.any():
         return vectors
-    result = below = low_pass(vectors, 1.0)
-    for hertz, level in ((2.0, 0.10), (4.0, 0.10), (7.0, 0.14)):
+    result = below = low_pass(vectors, 0.5)
+    for hertz in (1.0, 2.0, 4.0, 7.0):
         passed = low_pass(vectors, hertz)
         band, below = passed - below, passed
         power = blur((band**2).sum(-1), 0.5 / hertz)
-        result = result + band * (power / (power + (level * noise) ** 2))[..., None]
+        result = result + band * (power**2 / (power**2 + (0.15 * noise) ** 4))[..., None]
     return result
 
 

@@ -24,6 +24,7 @@ def add_arguments(commands: "argparse._SubParsersAction[argparse.ArgumentParser]
     add("--preset", default="default", help="such as paper-243 for mott, or paper for app")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting of the preset")
     add("--host", metavar="WEIGHTS", help="the lifter that APP is trained on (default: the bundled mott)")
+    add("--start-from", type=Path, metavar="WEIGHTS", help="go on from these weights of the same network")
     _add_training(train, steps=6000)
     add(
         "--images",

@@ -116,7 +116,8 @@ def build_corpus(files: list[Path], seed: int, progress: Progress) -> Corpus:
         raise MocapError(f"{files[0].parent}: no take lasts half a second")
 
     rng = np.random.default_rng(seed)
-    parts, names = [], []
+    parts: list[tuple[np.ndarray, ...]] = []
+    names = []
     for takes in skeletons.values():
         for (path, take), orientations in zip(takes.items(), retarget([*takes.values()]), strict=True):
             progress("Retargeting motion", len(parts), len(files))

@@ -19,7 +19,7 @@ from mocap_app.train.render.clips import LENGTH, SIDE, Rendered
 from mocap_app.video import Video
 
 GAP = 4
-FRAMES = (np.arange(4, LENGTH, 9)[:, None] + [0, GAP]).ravel()
+FRAMES = np.array([frame + lag for frame in range(4, LENGTH, 9) for lag in (0, GAP)])
 """The images that are kept of a clip, in pairs for the loss on velocity."""
 _MIRRORED = np.arange(len(FRAMES)) // 2 % 2 == 1
 """Every other pair is seen in a mirror, which to the detector is a new picture."""

@@ -7,7 +7,7 @@ from mocap_app.lift.inputs import CONFIDENCE, DEPTH, HINTED, METRIC, PINNED, RAY
 
 _LEGS = pairs("knee", "ankle", "heel", "big_toe")
 _ARMS = pairs("elbow", "wrist", "index", "pinky")
-_LAYOUTS = (
+_LAYOUTS: tuple[list[int], ...] = (
     [],
     pairs("index", "pinky"),  # BODY_25 and Halpe
     pairs("index", "pinky", "heel", "big_toe"),  # COCO-17

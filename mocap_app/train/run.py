@@ -37,8 +37,12 @@ def train(arguments: Namespace, progress: Progress) -> Path:
     else:
         material = options.motion_material(arguments, progress)
     host = options.host(arguments.host or "mott", device) if arguments.model == "app" else None
-    schedule = Schedule(arguments.steps, arguments.batch, arguments.rate, arguments.seed)
-    run = Run(arguments.model, config, schedule, arguments.out, host, arguments.detector)
+    seed = arguments.seed
+    if arguments.start_from:  # Other batches than those that it has already seen.
+        weights.describe(arguments.start_from)
+        seed += int(weights.digest(arguments.start_from)[:6], 16)
+    schedule = Schedule(arguments.steps, arguments.batch, arguments.rate, seed)
+    run = Run(arguments.model, config, schedule, arguments.out, host, arguments.detector, arguments.start_from)
     announced = False
 
     def report(stage: str, done: int, total: int) -> None:

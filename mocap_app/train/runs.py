@@ -12,7 +12,6 @@ import torch
 from mocap_app.errors import MocapError
 from mocap_app.files import atomic
 from mocap_app.lift import weights
-from mocap_app.lift.app import App
 from mocap_app.lift.architectures import architecture
 from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.progress import Progress
@@ -32,6 +31,8 @@ class Run:
     host: NetworkLifter | None = None
     """APP's."""
     detector: str | None = None
+    start: Path | None = None
+    """Weights to begin with, in place of random ones."""
 
     @property
     def path(self) -> Path:
@@ -43,14 +44,12 @@ class Run:
         if self.host:
             training, held_out = material.pictures(self.host, self.config.run)
             sizes = {"channels": training[1].channels, "host_features": training[0].given.host.shape[-1]}
-            torch.manual_seed(self.schedule.seed)
-            model = App(replace(self.config, **sizes))
+            model = self._model(replace(self.config, **sizes))
             train_app(model, training, held_out, self.schedule, recipe, self.folder, device, progress)
             with atomic(self.folder / facts["host"]) as draft:
                 shutil.copyfile(self.host.path, draft)
         else:
-            torch.manual_seed(self.schedule.seed)
-            model = architecture(self.name)(self.config)
+            model = self._model(self.config)
             source, batch = material.source, material.held_out(self.config.window)
             train_lifter(model, source, batch, self.schedule, recipe, self.folder, device, progress)
         weights.save(self.path, self.name, model, **facts)
@@ -59,8 +58,20 @@ class Run:
         saved = checkpoint(self.folder, self._recipe(material))
         return saved is not None and saved["step"] == self.schedule.steps and self.path.exists()
 
+    def _model(self, config: Any) -> Any:
+        torch.manual_seed(self.schedule.seed)
+        model = architecture(self.name)(config)
+        if self.start:
+            try:
+                model.load_state_dict(weights.load(self.start).state_dict())
+            except RuntimeError as error:
+                raise MocapError(f"{self.start}: its network is not the one that is to be trained") from error
+        return model
+
     def _facts(self, material: Material) -> dict[str, Any]:
         facts = {"schedule": asdict(self.schedule)} | material.facts
+        if self.start:
+            facts |= {"start": weights.describe(self.start)}
         if self.host:
             name = self.host.path.name
             facts |= {"host": f"host-{name}" if name == self.path.name else name}

@@ -142,3 +142,10 @@ def test_the_ablation_of_app(motion, lifter, tmp_path, no_curves):
     assert run(*words) == printed
     assert all(path.stat().st_mtime_ns == changed for path, changed in files.items())
     assert "other settings" in refusal(*words, "--app-steps=4")
+
+
+def test_a_run_can_start_from_earlier_weights(motion, lifter, app, tmp_path, no_curves):
+    words = "train", motion, *TINY_RENDERS, *TINY_MOTT, "--rate=1e-6", "--start-from"
+    before, after = (weights.load(Path(path)) for path in (lifter, run(*words, lifter, "-o", tmp_path / "more")))
+    np.testing.assert_allclose(after.embed.weight.detach(), before.embed.weight.detach(), atol=1e-5)
+    assert "not the one that is to be trained" in refusal(*words, app, "-o", tmp_path / "other")

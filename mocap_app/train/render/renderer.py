@@ -69,9 +69,10 @@ class Renderer:
 
         try:
             backend: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
-            self._gl = gl = moderngl.create_context(standalone=True, **backend)
+            gl: Any = moderngl.create_context(standalone=True, **backend)
         except Exception as error:  # The library raises nothing narrower.
             raise MocapError(f"rendering needs OpenGL; on Debian install libegl1 and libgl1 ({error})") from error
+        self._gl = gl
         gl.gc_mode = "context_gc"  # With "auto", an old context's objects would be freed in the current one.
         gl.enable(moderngl.DEPTH_TEST)
         self.width, self.height = width, height
