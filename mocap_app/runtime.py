@@ -111,6 +111,7 @@ class _Compiled:
             "INFERENCE_PRECISION_HINT": "bf16" if half else "f32",
             "NUM_STREAMS": cores,
             "ENABLE_CPU_PINNING": False,
+            "CACHE_DIR": str(path.parent),  # For this CPU, which saves half a second at each start.
         }
         self._queue = openvino.AsyncInferQueue(core.compile_model(path, "CPU", options), cores)
         self._queue.set_callback(_collect)

@@ -16,7 +16,7 @@ class Settings:
     # These apply without detecting again.
     model: str = "app"
     """A lifter's name, or the path of a weights file."""
-    stride: int = 3
+    stride: int = 9
     """APP reads one image in this many, counted at 30 a second."""
     focal: float | None = None
     """35 mm equivalent."""

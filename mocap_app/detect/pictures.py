@@ -50,8 +50,18 @@ class Picture:
 
     def _rgb(self, max_side: int) -> np.ndarray:
         if max_side not in self._sizes:
-            self._sizes[max_side] = self.frame.rgb(max_side)
+            self._sizes[max_side] = self._convert(max_side)
         return self._sizes[max_side]
+
+    def _convert(self, max_side: int) -> np.ndarray:
+        full = larger = max(self.width, self.height)
+        if max_side >= full or not self.frame.converts_quickly:
+            return self.frame.rgb(max_side)
+        while larger >> 1 > max_side:
+            larger >>= 1
+        size = max(1, round(self.width * max_side / full)), max(1, round(self.height * max_side / full))
+        # By a half or less, so bilinear reads every pixel.
+        return cv2.resize(self._rgb(larger), size, interpolation=cv2.INTER_LINEAR)
 
 
 class Reel:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mocap_app.axes import ARMS, LEGS
+from mocap_app.keypoints import pairs
 from mocap_app.lift import inputs, protocol
 from mocap_app.lift.inputs import RATE, Inputs
 from mocap_app.rotations import Y, Z, about, rotate
@@ -128,10 +130,13 @@ class Synthetic:
         if rng.random() < 0.25 and exercise.is_standing(motion):
             motion = exercise.squat(motion, rng)
         stretch = rng.lognormal(0, 0.035, (len(MIRROR), 1)).astype(np.float32)
+        for limbs in (ARMS, LEGS):  # Or short legs would be taken for bent ones.
+            stretch[[joint for limb in limbs for joint in (limb.middle, limb.end)]] *= rng.lognormal(0, 0.04)
         positions = bodies.place(motion, self._bank.offsets[body] * (stretch + stretch[MIRROR]) / 2)
         eye = cameras.random_path(rng, positions[:, 0], motion.orientations[0, 0] @ Z, still)
         # A detector's idea of each point differs from person to person, and from renders to real people.
         marks = self._bank.marks[body] + rng.normal(0, 0.007, self._bank.marks[body].shape)
+        marks[pairs("hip"), 1] += rng.normal(0, 0.015)  # Clothes hide the hips.
         return Scene(positions, motion.orientations, motion.contacts, marks.astype(np.float32), eye)
 
     def _shot(self, rng: np.random.Generator, window: int) -> Shot:

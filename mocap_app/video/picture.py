@@ -80,6 +80,17 @@ class Frame:
     """As decoded; None where the file is too damaged to give one."""
     display: Display
 
+    @property
+    def converts_quickly(self) -> bool:
+        """Whether it is quicker to convert at full size and shrink after: FFmpeg's fast path does not scale."""
+        picture, display = self.picture, self.display
+        return (
+            picture is not None
+            and picture.format.name in ("yuv420p", "yuvj420p")
+            and picture.width * picture.height == display.width * display.height <= 1920 * 1080
+            and display.transfer not in hdr.TRANSFERS
+        )
+
     def rgb(self, max_side: int | None = None) -> np.ndarray:
         """A new (H, W, 3) array of bytes, shrunk if need be to fit `max_side`. Black if the picture is lost."""
         return self.display.rgb(self.picture, max_side)

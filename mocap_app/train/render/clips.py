@@ -157,7 +157,7 @@ def _develop(
 
 
 def _follow(path: Path, detector: Detector, truth: np.ndarray, rng: np.random.Generator) -> Track:
-    """Crop as the tracker does, from what was found before. Where it would search for the person, start from the truth."""
+    """Crop as the tracker does, from what was found before. Where it would search, start from the truth."""
     hips, shoulders = (truth[:, pairs(part)].mean(1) for part in ("hip", "shoulder"))
     radius = 1.1 * np.linalg.norm(truth - hips[:, None], axis=-1).max(1, keepdims=True)
     fresh = crops.around(np.stack([hips, hips + unit(shoulders - hips) * radius], 1))
