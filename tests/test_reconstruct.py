@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mocap_app import keypoints
 from mocap_app.edits import Discard, Hide, Rename, Trim
@@ -94,3 +96,25 @@ def test_names_hiding_and_trimming_everyone_away(truth):
     (person,) = reconstruct(truth.observations, TRUE_LENS, (Rename(1, "Ada"), Hide(1, True))).people
     assert (person.name, person.hidden) == ("Ada", True)
     assert reconstruct(truth.observations, TRUE_LENS, (Trim(0, 0),)).people == ()
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 2**31), st.integers(1, 40), st.sampled_from([2.0, 5.0, 29.97, 240.0]), st.booleans())
+def test_any_keypoints_however_wild_give_a_finite_take(seed, count, fps, shaky):
+    rng = np.random.default_rng(seed)
+    times = np.cumsum(np.r_[0, rng.uniform(0.5, 1.5, count - 1)]) / fps
+    observations = make_take([walker(times), walker(times, number=2)], times).observations
+    tracks = {}
+    for number, track in observations.tracks.items():
+        points = track.keypoints * rng.choice([0, 1, 1, 30]) + rng.normal(
+            0, rng.choice([0, 5, 500]), track.keypoints.shape
+        )
+        confidence = track.confidence * (rng.random(track.confidence.shape) < rng.choice([0.1, 0.6, 1]))
+        keep = (rng.random(count) < rng.choice([0.2, 1])) | (np.arange(count) == count // 2)
+        tracks[number] = replace(track, keypoints=points, confidence=confidence)[keep]
+    background = observations.background + shaky * rng.normal(0, 3, (count, 3, 3)) * [[0, 0, 1], [0, 0, 1], [0, 0, 0]]
+    cuts = tuple(np.flatnonzero(rng.random(count - 1) < 0.05) + 1)
+    take = reconstruct(replace(observations, tracks=tracks, cuts=cuts, background=background), TRUE_LENS)
+    assert np.isfinite(take.camera.positions).all() and len(take.camera.rotations) == count
+    for person in take.people:
+        assert np.isfinite(person.positions).all() and (np.diff(person.frames) > 0).all()

@@ -9,7 +9,9 @@ from mocap_app.solve.floor import NEAR_FLOOR
 from mocap_app.solve.pose import HIPS, Pose
 from mocap_app.solve.signals import blur, bridge, runs
 
-_MOST_DRIFT = 0.14
+_FLAT = np.radians(22)
+"""A foot on the floor that is tilted less than this is flat on it."""
+_MOST_DRIFT = 0.28
 """A foot that goes further than this many metres while it seems planted has really slid or shuffled."""
 
 
@@ -30,7 +32,7 @@ def release_slides(contacts: np.ndarray, feet: np.ndarray) -> np.ndarray:
         pending = runs(column)
         while pending:
             run = pending.pop()
-            if np.linalg.norm(np.ptp(places[run], axis=0)) > 2 * _MOST_DRIFT:
+            if np.linalg.norm(np.ptp(places[run], axis=0)) > _MOST_DRIFT:
                 drift = np.linalg.norm(places[run] - places[run.start], axis=1)
                 at = run.start + int(np.argmax(drift > drift.max() / 2))
                 first, last = max(run.start, at - 3), min(run.stop, at + 3)
@@ -62,10 +64,12 @@ def _steady_foot(orientations: np.ndarray, leg: Limb, planted: np.ndarray, on_fl
     """A foot that is down at heel and toe does not turn, and on the floor it lies flat."""
     foot, flat = orientations[:, leg.end], planted.min(1)
     wanted = foot.copy()
-    for run in runs(flat):
-        mean = basis(*foot[run].mean(0).T[:2])
-        level = on_floor[run].mean() > 0.5 and angle_between(mean[:, 1], Y) < np.radians(22)
-        wanted[run] = between(mean[:, 1], Y) @ mean if level else mean
+    if stances := runs(flat):
+        means = np.array([foot[run].mean(0) for run in stances])
+        means = basis(means[..., 0], means[..., 1])
+        level = np.array([on_floor[run].mean() > 0.5 for run in stances]) & (angle_between(means[..., 1], Y) < _FLAT)
+        means[level] = (between(means[..., 1], Y) @ means)[level]
+        wanted[flat] = means.repeat([run.stop - run.start for run in stances], axis=0)
     change = bridge(Rotation.from_matrix(wanted @ foot.swapaxes(1, 2)).as_rotvec(), flat, 0.25)
     orientations[:, leg.end] = foot = Rotation.from_rotvec(change).as_matrix() @ foot
     # Toes on the floor stay level as the heel rises.

@@ -20,6 +20,8 @@ _VELOCITY = 0.006
 _PLANTED = 0.004
 _FLOOR = 0.01
 _JERK = 0.003
+_DRIFT = 0.15
+"""Without the picture, height drifts by centimetres a step, so planted feet are always drawn gently to the floor."""
 _STANCE = 20
 """The frames that a foot stays down in a walk."""
 
@@ -27,11 +29,11 @@ _STANCE = 20
 def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.ndarray, floor: bool) -> np.ndarray:
     """The hips (G, 3). The camera's positions count where they are `known`, and Y = 0 if it is the `floor`."""
     length, soles = len(contacts), pose.soles
-    doubt = (pose.error.mean(1) / 0.04).clip(0.7)
-    ray, distance = unit(pose.sight), np.linalg.norm(pose.sight, axis=-1).clip(2.5) * doubt
+    doubt = (pose.error.mean(1) / 0.04).clip(0.7, 6)
+    ray, distance = unit(pose.sight), np.linalg.norm(pose.sight, axis=-1).clip(2.5, 100) * doubt
     along = ray[:, :, None] * ray[:, None]
-    # Where the camera's place is unknown, a trace of this term still says where the path begins.
-    trust = np.where(known, 1, 1e-6) / distance**2
+    # If the camera's place is never known, the first frame still says where the path begins.
+    trust = (known if known.any() else np.arange(length) == 0) / distance**2
     weights = (along / _ALONG**2 + (np.eye(3) - along) / _ACROSS**2) * trust[:, None, None]
     pulls = np.einsum("gab,gb->ga", weights, camera + pose.sight)
 
@@ -50,10 +52,10 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
     path = _solve(chain, weights, pulls)
     if floor:
         # Along the line of sight the first path may be well off, and so may the feet's height; then close in.
-        for reach in (NEAR_FLOOR + 0.06 * abs(pose.sight[:, 1:2]) + 0.1 * ~known[:, None], NEAR_FLOOR):
+        for reach in (NEAR_FLOOR + 0.06 * abs(pose.sight[:, 1:2]), NEAR_FLOOR):
             heights = path[:, 1:2] + soles[..., 1]
             lowest = heights == np.where(contacts, heights, np.inf).min(1, keepdims=True)
-            down = (contacts & lowest & (heights < reach)) / _FLOOR**2
+            down = contacts * lowest * np.where(heights < reach, 1 / _FLOOR**2, ~known[:, None] / _DRIFT**2)
             more = down.sum(1)[:, None, None] * np.outer(Y, Y)
             path = _solve(chain, weights + more, pulls - (down * soles[..., 1]).sum(1)[:, None] * Y)
     return path

@@ -169,3 +169,14 @@ def test_smoothing_drops_jitter_and_keeps_a_punch():
     assert np.diff(smooth[:40], 2, axis=0).std() < 0.1 * np.diff(noisy[:40], 2, axis=0).std()
     assert abs(np.diff(smooth, axis=0)).max() > 0.95 * abs(np.diff(punch, axis=0)).max()
     np.testing.assert_array_equal(calm(noisy, np.zeros(120)), noisy)
+
+
+def test_a_long_tracking_shot_keeps_its_distance_and_its_floor():
+    person = walker(steady_times(3600))
+    truth, orientations = forward_kinematics(person.offsets, person.root, person.rotations)
+    part = seen(truth, orientations, person.contacts, eye=truth[:, 0] * X + [0, 1.5, 4])
+    part.lifted.up[:] = part.lifted.up @ about(Z, 0.03)  # Taken at its word, this would be a climb of three metres.
+    shake = np.eye(3) + 10 * np.outer(X, Z) * (-1) ** np.arange(3600)[:, None, None]
+    positions, _ = solve(part, shake)
+    assert np.linalg.norm(positions[-1, 0] - positions[0, 0]) == pytest.approx(0.9 * 120, rel=0.03)
+    assert abs(positions[..., 1] - truth[..., 1]).mean() < 0.03
