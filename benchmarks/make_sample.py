@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app.lift.stretches import focal_pixels
-from mocap_app.lifting import PHONE_FOCAL
 from mocap_app.progress import silent
+from mocap_app.settings import PHONE_FOCAL, focal_pixels
 from mocap_app.train import bodies
 from mocap_app.train.corpus import build_corpus
 from mocap_app.train.render.film import Tripod, film

@@ -15,10 +15,9 @@ import mocap_app
 from mocap_app.axes import ARMS, LEGS
 from mocap_app.files import atomic
 from mocap_app.lift.inputs import RATE
-from mocap_app.lift.stretches import focal_pixels
 from mocap_app.progress import silent
 from mocap_app.rotations import Y, angle_between
-from mocap_app.settings import Settings
+from mocap_app.settings import Settings, focal_pixels
 from mocap_app.skeleton import JOINTS, OFFSETS, STATURE, local_rotations
 from mocap_app.solve.bones import share_forearm_twist
 from mocap_app.take import Take

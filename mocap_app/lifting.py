@@ -15,12 +15,9 @@ from mocap_app.lift.stretches import Lens, stretches
 from mocap_app.lift.windows import lift
 from mocap_app.observations import Observations
 from mocap_app.progress import Progress
-from mocap_app.settings import Settings
+from mocap_app.settings import PHONE_FOCAL, Settings
 from mocap_app.solve.attitude import has_moved
 from mocap_app.solve.shot import Part
-
-PHONE_FOCAL = 28.0
-"""The 35 mm equivalent focal length of a phone's main camera when it films."""
 
 
 @dataclass(frozen=True, eq=False)

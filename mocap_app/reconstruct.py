@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from mocap_app.edits import Edit, Hide, Rename, SetContact
-from mocap_app.lifting import PHONE_FOCAL, lift_clip
+from mocap_app.lifting import lift_clip
 from mocap_app.observations import Observations
 from mocap_app.progress import Progress, silent
 from mocap_app.refine import refine
-from mocap_app.settings import Settings
+from mocap_app.settings import PHONE_FOCAL, Settings
 from mocap_app.skeleton import STATURE
 from mocap_app.solve.bones import fit_offsets
 from mocap_app.solve.person import at_frames

@@ -1,6 +1,15 @@
 """What a user can choose about a capture."""
 
 from dataclasses import dataclass
+from math import hypot
+
+PHONE_FOCAL = 28.0
+"""The 35 mm equivalent focal length of a phone's main camera when it films."""
+
+
+def focal_pixels(equivalent: float, width: int, height: int) -> float:
+    """From a 35 mm equivalent focal length, which goes by the diagonal."""
+    return equivalent * hypot(width, height) / hypot(36, 24)
 
 
 @dataclass(frozen=True)

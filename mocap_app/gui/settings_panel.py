@@ -1,7 +1,6 @@
 """The settings of the open take, and what the user should know about it."""
 
 from collections.abc import Iterable
-from math import hypot
 from pathlib import Path
 from typing import Any
 
@@ -141,7 +140,7 @@ class SettingsPanel(QScrollArea):
         take, clip = self._document.take, self._document.clip
         return {
             "height": take.people[0].height if take and take.people else STATURE,
-            "focal": take.camera.focal * hypot(36, 24) / hypot(take.clip.width, take.clip.height) if take else 28,
+            "focal": take.camera.focal / focal_pixels(1, take.clip.width, take.clip.height) if take else PHONE_FOCAL,
             "capture_fps": clip.fps if clip else 30,
         }
 

@@ -7,15 +7,11 @@ import numpy as np
 from mocap_app.lift import inputs
 from mocap_app.lift.inputs import RATE
 from mocap_app.observations import Clip, Track
+from mocap_app.settings import focal_pixels
 
 LONGEST_GAP = 0.5
 """The seconds of a person's absence that are filled in."""
 _FEWEST_POINTS = 4
-
-
-def focal_pixels(equivalent: float, width: int, height: int) -> float:
-    """From a 35 mm equivalent focal length, which goes by the diagonal."""
-    return float(equivalent * np.hypot(width, height) / np.hypot(36, 24))
 
 
 @dataclass(frozen=True)
