@@ -8,12 +8,25 @@ from pathlib import Path
 
 import platformdirs
 
+from mocap_app.errors import MocapError
+
 RESOURCES = Path(__file__).parent / "resources"
 
 
 def cache_dir() -> Path:
     """The folder for what can be fetched or computed again. `MOCAP_CACHE` moves it."""
     return Path(os.environ.get("MOCAP_CACHE") or platformdirs.user_cache_dir("mocap-app", appauthor=False))
+
+
+@contextmanager
+def caching(folder: Path) -> Iterator[None]:
+    """Make a folder of the cache for the block to write in, and say what to do if it cannot."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        cause = f"the cache cannot be written: {error.strerror or error}"
+        raise MocapError(f"{folder}: {cause}; set MOCAP_CACHE to a folder that can") from error
 
 
 @contextmanager

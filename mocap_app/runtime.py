@@ -9,6 +9,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic, cache_dir
+from mocap_app.files import atomic, cache_dir, caching
 
 if TYPE_CHECKING:
     import torch
@@ -61,8 +62,10 @@ def load(
     for source in sources:
         digest.update(source.read_bytes())
     path = cache_dir() / "compiled" / f"{name}-{digest.hexdigest()[:16]}.xml"
-    if not path.exists():
-        _convert(build(), example, path)
+    if path.exists():
+        with suppress(RuntimeError):  # OpenVINO's word for a damaged file, which is made again.
+            return _Compiled(path, rough)
+    _convert(build(), example, path)
     return _Compiled(path, rough)
 
 
@@ -94,8 +97,7 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], path: Pat
         model = openvino.convert_model(
             module.eval(), example_input=tuple(map(torch.tensor, example)), input=[list(a.shape) for a in example]
         )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic(path) as graph, atomic(path.with_suffix(".bin")) as weights:
+    with caching(path.parent), atomic(path) as graph, atomic(path.with_suffix(".bin")) as weights:
         openvino.serialize(model, graph, weights)
 
 
