@@ -74,14 +74,15 @@ def revise(
     Without `look` it does not, which is quick and leaves `take.refinement.behind` set until the next call with it.
     """
     check_settings(settings)
-    return _reconstruct(take.observations, settings, tuple(edits), progress, take.refinement, look)
+    observations = (project.recheck(take) if look else take).observations
+    return _reconstruct(observations, settings, tuple(edits), progress, take.refinement, look)
 
 
 def add_person(take: Take, frame: int, box: Sequence[float], progress: Progress = silent) -> Take:
     """Follow someone who was missed, from a box (left, top, right, bottom) round them in one frame."""
     from mocap_app.detect.tracking import follow_box
 
-    with Video(take.clip.path, progress) as video:
+    with Video(_footage(take), progress) as video:
         detector = registry.detector(take.settings.detector, take.settings.device, progress)
         found = follow_box(video, detector, take.observations, frame, box, progress)
     # The newcomer must not inherit a number that an edit has given out.
@@ -106,6 +107,14 @@ def _is_project(source: Path) -> bool:
     return source.suffix.lower() == project.SUFFIX
 
 
+def _footage(take: Take) -> Path:
+    """The video to detect in again."""
+    clip = project.recheck(take).clip
+    if isinstance(clip, project.SavedClip) and not clip.path.exists():
+        raise MocapError(f"{clip.last_seen}: the video is missing or was replaced, and detecting again needs it")
+    return clip.path
+
+
 def _reconstruct(
     observations: Observations,
     settings: Settings,
@@ -122,19 +131,22 @@ def _reconstruct(
 def _detect(
     source: Path, settings: Settings, progress: Progress, partial: Callable[[Take], None] | None = None
 ) -> Observations:
+    def tied(found: Observations) -> Observations:
+        # Decoding may have come upon damage.
+        return replace(found, clip=replace(clip, notes=video.clip.notes))
+
     def report(so_far: Observations) -> None:
         if partial and so_far.tracks:
-            partial(_reconstruct(so_far, settings, (), silent, look=False))
+            partial(_reconstruct(tied(so_far), settings, (), silent, look=False))
 
     with Video(source, progress) as video:
         from mocap_app.detect.tracking import observe
 
+        clip = project.fingerprinted(video.clip)
         # Weights that cannot be used should stop the job before the long part.
         registry.lifter(settings.model, settings.device)
         detector = registry.detector(settings.detector, settings.device, progress)
-        observations = observe(video, detector, settings, progress, report if partial else None)
-        # Decoding may have come upon damage.
-        observations = replace(observations, clip=video.clip)
+        observations = tied(observe(video, detector, settings, progress, report if partial else None))
     if not observations.tracks:
         raise _nobody(source, settings)
     return observations
@@ -166,7 +178,7 @@ def _from_project(take: Take, settings: Settings, progress: Progress) -> Take:
         return take
     check_settings(settings)
     if settings.detector != saved.detector:
-        return _reconstruct(_detect(take.clip.path, settings, progress), settings, edits, progress)
+        return _reconstruct(_detect(_footage(take), settings, progress), settings, edits, progress)
     if (settings.start, settings.end) != (saved.start, saved.end):
         edits += (_span(take.clip, settings),)
     if settings.person != saved.person:

@@ -30,7 +30,7 @@ _DAMAGE = (zipfile.BadZipFile, ValueError, TypeError, LookupError, EOFError, Ari
 
 @dataclass(frozen=True, eq=False)
 class SavedClip(Clip):
-    """The clip of an opened project. It knows its video even while that is missing, so that saving forgets nothing."""
+    """A clip that knows its video even while that is missing or replaced, so that saving forgets nothing."""
 
     fingerprint: str = ""
     last_seen: Path = Path()
@@ -73,10 +73,21 @@ def load(path: Path) -> Take:
         raise MocapError(f"{path}: not a project, or a damaged one ({error})") from error
 
     found = _find(link, path.absolute().parent)
-    # Another video may have taken the old name, and must not be shown under this motion.
-    missing = link.video.with_stem(f"{link.video.stem} (changed)") if _fingerprint(link.video) else link.video
-    known = vars(take.clip) | {"path": found or missing}
+    known = vars(take.clip) | {"path": found or _missing(link.video)}
     return _with_clip(take, SavedClip(**known, fingerprint=link.fingerprint, last_seen=found or link.video))
+
+
+def fingerprinted(clip: Clip) -> SavedClip:
+    """The clip of a video that has just been read, tied to what the file holds now."""
+    return SavedClip(**vars(clip), fingerprint=_fingerprint(clip.path), last_seen=clip.path)
+
+
+def recheck(take: Take) -> Take:
+    """The take without its video, if another has replaced that since it was captured or opened."""
+    clip = take.clip
+    if isinstance(clip, SavedClip) and clip.fingerprint and _fingerprint(clip.path) not in ("", clip.fingerprint):
+        return _with_clip(take, replace(clip, path=_missing(clip.path)))
+    return take
 
 
 def relink(take: Take, video: Path) -> Take:
@@ -90,6 +101,11 @@ def relink(take: Take, video: Path) -> Take:
     if clip.fingerprint and fingerprint != clip.fingerprint:
         raise MocapError(f"{video}: not the video that this project was made from, which was {clip.last_seen.name}")
     return _with_clip(take, replace(clip, path=video, last_seen=video.absolute()))
+
+
+def _missing(video: Path) -> Path:
+    """Another video may have taken the old name, and must not be shown under this motion."""
+    return video.with_stem(f"{video.stem} (changed)") if _fingerprint(video) else video
 
 
 def _with_clip(take: Take, clip: Clip) -> Take:
