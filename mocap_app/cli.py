@@ -14,6 +14,7 @@ from mocap_app.formats import EXPORTERS
 from mocap_app.formats.options import SPACES
 from mocap_app.formats.presets import PRESETS
 from mocap_app.inspection.choice import FORMATS, PANELS
+from mocap_app.settings import Settings
 from mocap_app.system_libraries import check_window
 from mocap_app.terminal import Interruption, say
 from mocap_app.train import commands as training
@@ -130,7 +131,8 @@ def _add_settings(command: argparse.ArgumentParser) -> None:
 
     add = command.add_argument_group("motion").add_argument
     add("--model", metavar="NAME|FILE", help="the 3D model, or a weights file (default: the most accurate)")
-    add("--stride", type=int, metavar="N", help="APP reads one image in N, counted at 30 a second (default: 3)")
+    stride = f"APP reads one image in N, counted at 30 a second (default: {Settings.stride})"
+    add("--stride", type=int, metavar="N", help=stride)
     add("--detector", metavar="NAME", help="the 2D detector (default: blazepose); see `mocap plugins`")
     add("--smoothing", type=float, metavar="X", help="0 is none, 1 the default, 2 twice as much")
     add("--floor", type=float, metavar="METRES", help="raise the floor that was found")

@@ -10,6 +10,7 @@ import pytest
 
 from mocap_app.files import RESOURCES
 from mocap_app.formats import project
+from mocap_app.settings import Settings
 from tests.command import millimetres, mocap, read_csv
 from tests.footage import convert
 
@@ -115,3 +116,7 @@ def test_a_damaged_clip_gives_what_it_can_and_says_so(short_clip, tmp_path):
     assert result.returncode == 0
     assert "damaged" in result.stderr
     assert 12 <= len(read_csv(tmp_path / "a.csv")[0]) <= 16
+
+
+def test_the_help_states_the_real_stride():
+    assert f"30 a second (default: {Settings.stride})" in " ".join(mocap("run", "--help").stdout.split())
