@@ -20,6 +20,7 @@ from mocap_app.gui.dialogs import ask_to_open
 from mocap_app.gui.document import Document
 from mocap_app.gui.playhead import Playhead
 from mocap_app.gui.widgets import button, choice_box, label, number_box
+from mocap_app.settings import PHONE_FOCAL, focal_pixels
 from mocap_app.skeleton import STATURE
 from mocap_app.validation import RANGES
 
