@@ -122,7 +122,7 @@ def _add_inspect(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def _add_settings(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("about the footage").add_argument
-    add("--height", type=float, metavar="METRES", help="the main person's height, which sets the scale")
+    add("--height", type=float, metavar="METRES", help="the main or chosen person's height, which sets the scale")
     add("--focal", type=float, metavar="MM", help="the lens, as 35 mm equivalent")
     add("--mirrored", action=argparse.BooleanOptionalAction, help="the picture is mirrored, as in a selfie")
     add("--capture-fps", type=float, metavar="N", help="the true rate of slow motion, images or bare keypoints")

@@ -33,7 +33,14 @@ def settings_for(source: Path, **choices: Any) -> Settings:
         return Settings(**choices)
     # The device that made a project may not be on this machine.
     choices.setdefault("device", Settings.device)
-    return replace(project.load(source).settings, **choices)
+    take = project.load(source)
+    settings = replace(take.settings, **choices)
+    if settings.height and "height" not in choices and take.people:
+        # Choosing another person must not give them the height that was stated for the first.
+        heights = {person.number: person.height for person in take.people}
+        if (measured := settings.measured([*heights])) != take.settings.measured([*heights]):
+            return replace(settings, height=heights[measured])
+    return settings
 
 
 def options_for(**choices: Any) -> ExportOptions:

@@ -39,7 +39,7 @@ def reconstruct(
     ]
 
     numbers = sorted({part.number for part in parts})
-    scales = find_scales(shots, numbers[0], (settings.height or STATURE) / STATURE) if numbers else {}
+    scales = find_scales(shots, settings.measured(numbers), (settings.height or STATURE) / STATURE) if numbers else {}
     skeletons = {n: (fit_offsets([part.lifted for part in parts if part.number == n]), scales[n]) for n in numbers}
     overrides = [edit for edit in edits if isinstance(edit, SetContact)]
     solved: list[Solved] = []

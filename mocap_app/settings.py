@@ -1,5 +1,6 @@
 """What a user can choose about a capture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot
 
@@ -30,7 +31,7 @@ class Settings:
     focal: float | None = None
     """35 mm equivalent."""
     height: float | None = None
-    """The main person's, in metres."""
+    """In metres: that of `person` if it is a number, else the main person's."""
     mirrored: bool = False
     capture_fps: float | None = None
     """The rate at which slow motion was really filmed."""
@@ -38,3 +39,7 @@ class Settings:
     """0 is none; 2 is twice the usual."""
     floor: float = 0.0
     """Metres by which to raise the floor that was found."""
+
+    def measured(self, numbers: Sequence[int]) -> int:
+        """Which of these people, the main one first, `height` is about."""
+        return next((number for number in numbers if self.height and str(number) == self.person), numbers[0])

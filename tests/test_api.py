@@ -84,6 +84,14 @@ def test_choosing_a_person_of_a_project_only_hides_the_others(pair, tmp_path):
         mocap_app.capture(saved, person=3)
 
 
+def test_a_height_is_that_of_the_person_who_was_chosen_with_it(pair, tmp_path):
+    saved = pipeline.revise(pair, replace(pair.settings, height=2.4), ()).export(tmp_path / "pair.mocap")[0]
+    first, second = mocap_app.capture(saved).people
+    assert second.height < first.height - 0.2  # Nobody is guessed to be that tall.
+    assert mocap_app.capture(saved, person=2).people[1].height == pytest.approx(second.height)
+    assert mocap_app.capture(saved, person=2, height=1.5).people[1].height == pytest.approx(1.5)
+
+
 def test_someone_added_gets_a_number_that_no_edit_has_used(pair):
     tracks = pair.observations.tracks
     alone = replace(pair, observations=replace(pair.observations, tracks={1: tracks[1]}))
