@@ -79,7 +79,7 @@ def refine(
 ) -> tuple[Lifting, Refinement | None, tuple[str, ...]]:
     """The lifting with APP's corrections if the model has APP, those corrections, and notes for the user."""
     app, clip = lifting.lifter, lifting.seen.clip
-    if not isinstance(app, WithApp):
+    if not isinstance(app, WithApp) or not lifting.parts:
         return lifting, kept, ()
     plans = [plan(lifting, part, settings.stride, app.run) for part in lifting.parts]
     looks = [each for own in plans for each in own]

@@ -98,6 +98,10 @@ def test_names_hiding_and_trimming_everyone_away(truth):
     assert reconstruct(truth.observations, TRUE_LENS, (Trim(0, 0),)).people == ()
 
 
+def test_an_empty_take_does_not_blame_the_detector(truth):
+    assert not any("APP" in note for note in reconstruct(truth.observations, Settings(), (Trim(0, 0),)).notes)
+
+
 @settings(max_examples=20)
 @given(st.integers(0, 2**31), st.integers(1, 40), st.sampled_from([2.0, 5.0, 29.97, 240.0]), st.booleans())
 def test_any_keypoints_however_wild_give_a_finite_take(seed, count, fps, shaky):
