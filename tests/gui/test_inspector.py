@@ -184,7 +184,7 @@ def test_every_keypoint_has_a_joint_on_its_own_side():
 
 
 def test_saving_and_a_take_without_its_video(user, refined, tmp_path):
-    clip = replace(refined.clip, path=tmp_path / "gone.mp4")
+    clip = replace(refined.clip, path=tmp_path / "gone.mp4", last_seen=tmp_path / "gone.mp4")
     user.open(replace(refined, observations=replace(refined.observations, clip=clip)).export(tmp_path / "a.mocap")[0])
     user.press("F6")
     inspecting = user.workspace.inspecting

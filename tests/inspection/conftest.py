@@ -14,7 +14,7 @@ def app_file(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def take(short_take, app_file):
-    return pipeline.revise(short_take, replace(short_take.settings, model=str(app_file)), ())
+    return pipeline.revise(short_take, replace(short_take.settings, model=str(app_file), stride=3), ())
 
 
 @pytest.fixture(scope="package")

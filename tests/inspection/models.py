@@ -24,7 +24,8 @@ def make_app(folder, preset="default", host=None, **changes):
     host = host or shutil.copyfile(MOTT, folder / MOTT.name)
     torch.manual_seed(0)
     app = App(replace(App.PRESETS[preset], **changes))
-    torch.nn.init.normal_(app.head[-2].weight, std=0.03)  # It would start with no correction at all.
+    if app.corrects:
+        torch.nn.init.normal_(app.head[-2].weight, std=0.03)  # It would start with no correction at all.
     facts = {"host": host.name, "host_sha256": weights.digest(host), "detector": "blazepose"}
     weights.save(path := folder / "own.safetensors", "app", app, **facts)
     return path

@@ -84,7 +84,7 @@ def test_refusals_leave_nothing(project, tmp_path, monkeypatch, capfd, words, ca
 
 def test_a_panel_that_cannot_be_had_is_skipped_unless_it_was_asked_for(take, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    clip = replace(take.clip, path=tmp_path / "gone.mp4")
+    clip = replace(take.clip, path=tmp_path / "gone.mp4", last_seen=tmp_path / "gone.mp4")
     replace(take, observations=replace(take.observations, clip=clip)).export("lost.mocap")
     assert cli.main(shlex.split("inspect lost.mocap --frame 3 -o points.npz")) == 1
     assert cli.main(shlex.split("inspect lost.mocap --frame 3 --format npz")) == 0
