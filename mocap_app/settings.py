@@ -24,7 +24,7 @@ class Settings:
     device: str = "auto"
 
     # These apply without detecting again.
-    model: str = "app"
+    model: str = "mott"
     """A lifter's name, or the path of a weights file."""
     stride: int = 9
     """APP reads one image in this many, counted at 30 a second."""

@@ -72,7 +72,7 @@ def test_export_options_reach_the_files(saved, short_take, tmp_path):
 
 def test_a_project_keeps_its_settings_unless_told_otherwise(saved, tmp_path):
     without_detector = {"cwd": tmp_path, "MOCAP_MODELS": str(tmp_path)}
-    mocap("run", saved, "--height=2", "--smoothing=2", "--model=mott", "-o", "tall.mocap", **without_detector)
+    mocap("run", saved, "--height=2", "--smoothing=2", "-o", "tall.mocap", **without_detector)
     mocap("run", "tall.mocap", "--smoothing=1", "--start=0.5", "-o", "late.mocap", **without_detector)
     take = project.load(tmp_path / "late.mocap")
     assert (take.people[0].height, take.settings.smoothing) == (pytest.approx(2), 1)

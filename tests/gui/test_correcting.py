@@ -148,4 +148,4 @@ def test_corrections_survive_another_model_and_a_bad_one_is_taken_back(editor, t
     assert "bad.safetensors" in editor.banners.messages["error"]
     assert model.currentText() == MOTT.name
     editor.press("Ctrl+Z", "Ctrl+Z")
-    assert (model.currentText(), document.take.edits) == ("app", ())
+    assert (model.currentText(), document.take.edits) == ("mott", ())
