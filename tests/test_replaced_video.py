@@ -14,7 +14,7 @@ from tests.footage import convert
 
 def test_a_video_that_is_overwritten_after_capture_counts_as_missing(short_clip, tmp_path):
     path = shutil.copy(short_clip, tmp_path / "clip.mp4")
-    take = mocap_app.capture(path, end=0.3)
+    take = mocap_app.capture(path, end=0.3, model="app")
     wider = replace(take.settings, focal=20)
     path.unlink()
     without = pipeline.revise(take, wider, ())
