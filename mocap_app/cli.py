@@ -65,7 +65,7 @@ def _add_run(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "       mocap run CLIP... --out-dir DIR --format NAME [options]",
         argument_default=argparse.SUPPRESS,
     )
-    run.set_defaults(run=_run, out=[], out_dir=None, format=[], video=None, size=None)
+    run.set_defaults(run=_run, out=[], out_dir=None, format=[], again=False, scheduler=None, video=None, size=None)
     kinds = "a video, a folder of numbered images, a photo, a .mocap project or a file of 2D keypoints"
     run.add_argument("clips", nargs="+", type=Path, metavar="CLIP", help=kinds)
 
@@ -74,6 +74,8 @@ def _add_run(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     add("-o", "--out", action="append", type=Path, help=f"the suffix picks the format: {suffixes} .mocap")
     add("--out-dir", type=Path, metavar="DIR", help="write DIR/<clip's name>.<suffix> for each clip")
     add("--format", action="append", metavar="NAME", help=f"with --out-dir: {', '.join(EXPORTERS)} or mocap")
+    add("--again", action="store_true", help="with --out-dir: also do the clips that are finished")
+    add("--scheduler", metavar="ADDRESS", help="send the footage to this Dask cluster, and capture it there")
 
     add = run.add_argument_group("whom and when").add_argument
     add("--person", metavar="all|main|N", help="whom to capture (default: all)")
@@ -158,9 +160,9 @@ def _inspect(arguments: argparse.Namespace) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from mocap_app import batch
+    from mocap_app import run_command
 
-    return batch.run(**{name: value for name, value in vars(arguments).items() if name != "run"})
+    return run_command.run(**{name: value for name, value in vars(arguments).items() if name != "run"})
 
 
 def _sample(arguments: argparse.Namespace) -> None:

@@ -57,11 +57,6 @@ def check_clashes(jobs: Sequence[tuple[Path, Sequence[Path]]], also_read: Iterab
             makers[identity] = source
 
 
-def check(source: Path, paths: Iterable[Path], options: ExportOptions) -> None:
-    """Raise now what `write` would raise after the capture."""
-    export.check(exporters_for(paths), options, source)
-
-
 def write(take: Take, paths: Iterable[Path], options: ExportOptions, progress: Progress = silent) -> list[Path]:
     """All of the files, or none."""
     return export.export(take, exporters_for(paths), options, progress)

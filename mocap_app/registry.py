@@ -41,6 +41,11 @@ def exporters() -> dict[str, Exporter]:
     return _catalogue().entries["exporters"]
 
 
+def is_plugin(kind: str, name: str) -> bool:
+    """`kind` is `detectors`, `lifters` or `exporters`."""
+    return name in _catalogue().entries[kind] and name not in _BUILT_IN[kind]
+
+
 def broken() -> list[str]:
     """A line for each plugin that was left out, saying why."""
     return _catalogue().broken

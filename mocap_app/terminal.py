@@ -41,8 +41,7 @@ class Interruption:
 class ProgressBar:
     """A `Progress` with a bar for each stage, shown only on a terminal."""
 
-    def __init__(self, prefix: str = "") -> None:
-        self._prefix = prefix
+    def __init__(self) -> None:
         self._stage = ""
         self._bar: Any = None
 
@@ -51,21 +50,21 @@ class ProgressBar:
         if stage != self._stage:
             from tqdm import tqdm
 
-            self._close()
+            self.close()
             layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
             self._stage = stage
-            self._bar = tqdm(
-                desc=self._prefix + stage, initial=done, total=total, bar_format=layout, leave=False, disable=None
-            )
+            self._bar = tqdm(desc=stage, initial=done, total=total, bar_format=layout, leave=False, disable=None)
         self._bar.total = max(total, done, 1)
         self._bar.update(done - self._bar.n)
 
-    def _close(self) -> None:
+    def close(self) -> None:
+        """Take the bar off the screen, until the next report."""
         if self._bar is not None:
             self._bar.close()
+        self._stage = ""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._close()
+        self.close()

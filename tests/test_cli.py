@@ -105,8 +105,11 @@ def test_one_bad_clip_does_not_stop_the_rest(short_clip, tmp_path):
     assert "bad.mp4: not a video" in result.stderr
     assert "1 of 3 clips failed" in result.stderr
     out = tmp_path / "new/out"
-    assert {path.name for path in out.iterdir()} == {"take.1.csv", "take.1.bvh", "photo.csv", "photo.bvh"}
+    assert {path.name for path in out.glob("[!.]*")} == {"take.1.csv", "take.1.bvh", "photo.csv", "photo.bvh"}
     assert read_csv(out / "photo.csv")[0].tolist() == [0]
+
+    repeated = mocap("run", *words, cwd=tmp_path, MOCAP_MODELS=str(tmp_path))  # Without a detector.
+    assert (repeated.stdout, repeated.stderr.count("already done")) == (result.stdout, 2)
 
 
 def test_a_damaged_clip_gives_what_it_can_and_says_so(short_clip, tmp_path):

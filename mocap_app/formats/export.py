@@ -4,7 +4,7 @@ import os
 import pkgutil
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -17,17 +17,30 @@ from mocap_app.take import Take
 
 def check(outputs: Mapping[Path, Exporter], options: ExportOptions, source: Path) -> None:
     """Raise what `export` would raise for any take of `source`. Worth calling before a long capture."""
-    for path, exporter in outputs.items():
+    for path in outputs:
         _check_target(path, source, options)
+    check_means(outputs, options)
+
+
+def check_means(outputs: Mapping[Path, Exporter], options: ExportOptions) -> None:
+    """The part of `check` that holds for any name: the folder can be written, and each format has what it needs."""
+    for path, exporter in outputs.items():
         with _writing(path), _draft_folder(path):
             if exporter.check:
                 pkgutil.resolve_name(exporter.check)(options)
 
 
 def export(
-    take: Take, outputs: Mapping[Path, Exporter], options: ExportOptions, progress: Progress = silent
+    take: Take,
+    outputs: Mapping[Path, Exporter],
+    options: ExportOptions,
+    progress: Progress = silent,
+    approve: Callable[[Iterable[Path]], None] | None = None,
 ) -> list[Path]:
-    """Write each path with its exporter. Gives every file written: some formats add one for each further person."""
+    """Write each path with its exporter. Gives every file written: some formats add one for each further person.
+
+    `approve` is told of all those files before any is put in place, and may raise to stop that.
+    """
     check(outputs, options, take.clip.path)
     drafts: dict[Path, Path] = {}
     with ExitStack() as folders:
@@ -40,6 +53,8 @@ def export(
                     with draft.open("rb+") as file:
                         os.fsync(file.fileno())
                     drafts[path.with_name(draft.name)] = draft
+        if approve:
+            approve(drafts)
         _publish(drafts)
     return list(drafts)
 

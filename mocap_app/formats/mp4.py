@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from mocap_app.errors import MocapError
+from mocap_app.formats import project
 from mocap_app.formats.drawing import BACKGROUND, Stage, draw_overlay
 from mocap_app.formats.motion import shown_people, steady_times
 from mocap_app.formats.options import ExportOptions
@@ -23,7 +24,7 @@ HEIGHT, MAX_WIDTH = 720, 1920
 
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
-    clip, people = take.clip, shown_people(take, path)
+    clip, people = project.recheck(take).clip, shown_people(take, path)
     first, last = min(int(p.frames[0]) for p in people), max(int(p.frames[-1]) for p in people)
     times, fps = steady_times(replace(take, times=clip.times))  # Slow motion stays slow.
     fps = options.fps or fps

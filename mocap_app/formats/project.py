@@ -8,7 +8,6 @@ import json
 import zipfile
 from dataclasses import dataclass, replace
 from itertools import chain
-from mimetypes import guess_type
 from pathlib import Path
 
 from mocap_app.errors import MocapError
@@ -42,6 +41,10 @@ class _Link:
 
     video: Path
     fingerprint: str
+
+
+def is_project(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
 
 
 def save(take: Take, path: Path) -> None:
@@ -133,8 +136,9 @@ def _fingerprint(video: Path) -> str:
     """Tells videos apart without reading all of one; for a folder, its first picture. Empty if there is none."""
     try:
         if video.is_dir():
-            pictures = (entry for entry in video.iterdir() if (guess_type(entry)[0] or "").startswith("image/"))
-            video = min(pictures, default=video)
+            from mocap_app.video.stills import images_in
+
+            video = min(images_in(video), default=video)
         if not video.is_file():
             return ""
         size = video.stat().st_size

@@ -21,6 +21,14 @@ def is_keypoint_file(path: Path) -> bool:
     return any(path.glob("*_keypoints.json")) if path.is_dir() else path.suffix.lower() in SUFFIXES
 
 
+def files_of(path: Path) -> list[Path]:
+    """Every file that `read` may take its keypoints from."""
+    if path.is_dir():
+        return sorted(path.glob("*_keypoints.json"))
+    one_of_many = path.is_file() and path.stat().st_size <= MAX_BYTES and b'"people"' in path.read_bytes()
+    return sorted(openpose.sequence(path)) if one_of_many else [path]
+
+
 def read(
     path: Path, clip: Clip | None = None, fps: float | None = None, size: tuple[int, int] | None = None
 ) -> Observations:

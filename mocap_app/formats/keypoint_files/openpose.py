@@ -11,7 +11,7 @@ _NAME = re.compile(r"(.*?)\d+(_keypoints)?\.json")
 
 def read(path: Path) -> list[Sighting]:
     """`path` is the folder, or any one file of the sequence."""
-    files = _sequence(path)
+    files = sequence(path)
     frames = frame_numbers(file.name for file in files)
     sightings = []
     for file in files:
@@ -25,7 +25,7 @@ def read(path: Path) -> list[Sighting]:
     return sightings
 
 
-def _sequence(path: Path) -> list[Path]:
+def sequence(path: Path) -> list[Path]:
     if not path.is_dir():
         name = _video_name(path)
         return [path] if name is None else [file for file in path.parent.glob("*.json") if _video_name(file) == name]

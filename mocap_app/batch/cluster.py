@@ -1,0 +1,169 @@
+"""Captures footage on the workers of a Dask cluster, which need share no disk with this machine.
+
+A worker asks for its clip piece by piece when it starts on it. So no machine holds a whole clip in memory, and when
+a worker dies and Dask hands its task to another, that one just asks again. What comes back is the Take.
+"""
+
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from distributed import Client, Event, Future, Queue, get_client, get_worker
+
+from mocap_app import pipeline
+from mocap_app.batch.ingredients import CHUNK, program, source_files, weights_files
+from mocap_app.errors import Cancelled, MocapError
+from mocap_app.formats import project
+from mocap_app.progress import Progress
+from mocap_app.settings import Settings
+from mocap_app.take import Take
+
+PATIENCE = 300
+"""Seconds for which a worker waits for a piece."""
+BEAT = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    source: Path
+    settings: Settings
+    future: Future
+
+    def take(self) -> Take:
+        """As if it had been captured here."""
+        try:
+            take = self.future.result()
+        except MocapError as error:
+            raise MocapError(f"{self.source}: {error}") from error
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
+            raise MocapError(f"{self.source}: failed on the cluster: {cause}") from error
+        return project.relink(replace(take, settings=self.settings), self.source.absolute())
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        if not address:
+            raise MocapError("the scheduler's address is empty")
+        try:
+            self._client = Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise MocapError(f"{address}: no Dask scheduler answers there") from error
+        self._name = f"mocap-{uuid.uuid4().hex}"
+        self._requests = Queue(self._name, self._client)
+        self._replies: dict[str, Queue] = {}
+        self._offered: list[Path] = []
+        """The only files that a worker can ask for, which it does by their place in this list."""
+        self._closing = threading.Event()
+        self._server = threading.Thread(target=self._serve, name="footage for the cluster")
+        self._server.start()
+
+    def send(self, source: Path, settings: Settings) -> Capture:
+        name = source.resolve().name if source.is_dir() else source.name
+        files = {f"{name}/{file.name}" if source.is_dir() else name: file for file in source_files(source)}
+        models = weights_files(settings.model)
+        files = {f"clip/{path}": file for path, file in files.items()} | {f"model/{file.name}": file for file in models}
+        numbers = {path: number for number, path in enumerate(files, len(self._offered))}
+        self._offered += files.values()
+        order = _Order(self._name, program(), numbers, name, models[0].name if models else None, settings)
+        return Capture(source, settings, self._client.submit(order.carry_out, key=f"capture-{uuid.uuid4().hex}"))
+
+    def as_finished(self, captures: Collection[Capture], progress: Progress) -> Iterator[Capture]:
+        waiting, total = list(captures), len(captures)
+        while waiting:
+            progress("Waiting for the cluster", total - len(waiting), total)
+            if finished := next((capture for capture in waiting if capture.future.done()), None):
+                waiting.remove(finished)
+                yield finished
+            else:
+                time.sleep(BEAT)
+
+    def _serve(self) -> None:
+        while not self._closing.wait(0 if self._client.status == "running" else BEAT):
+            # Whoever waits for a capture hears of a lost scheduler.
+            with suppress(Exception):
+                reply, number, offset = self._requests.get(timeout=BEAT)
+                if reply not in self._replies:
+                    self._replies[reply] = Queue(reply, self._client)
+                self._replies[reply].put(self._piece(number, offset))
+
+    def _piece(self, number: int, offset: int) -> bytes | str:
+        """Text says why there is none."""
+        try:
+            with self._offered[number].open("rb") as file:
+                file.seek(offset)
+                return file.read(CHUNK)
+        except OSError as error:
+            return f"cannot be read: {error.strerror}"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._closing.set()
+        self._server.join()
+        with closing(self._client), suppress(OSError):
+            if self._client.status == "running":
+                Event(self._name, self._client).set()
+                for queue in (self._requests, *self._replies.values()):
+                    queue.get(batch=True)  # A piece that a dead worker asked for would stay with the scheduler.
+                    queue.close()
+
+
+@dataclass(frozen=True)
+class _Order:
+    """What a worker is given."""
+
+    batch: str
+    program: str
+    files: dict[str, int]
+    source: str
+    model: str | None
+    settings: Settings
+
+    def carry_out(self) -> Take:
+        if self.program != program():
+            raise MocapError("the cluster has another version of the app; install the same one on every machine")
+        # Dask clears a worker's own folder away even after a crash.
+        with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as folder:
+            self._fetch(Path(folder))
+            source, settings = Path(folder, "clip", self.source), self.settings
+            if self.model:
+                settings = replace(settings, model=str(Path(folder, "model", self.model)))
+            try:
+                return pipeline.capture(source, settings, _until_set(Event(self.batch, get_client())))
+            except MocapError as error:
+                raise MocapError(str(error).removeprefix(f"{source}: ")) from None
+
+    def _fetch(self, folder: Path) -> None:
+        with ExitStack() as stack:
+            requests, replies = (stack.enter_context(closing(Queue(name, get_client()))) for name in (self.batch, None))
+            for name, number in self.files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / name).open("wb") as file:
+                    while file.tell() % CHUNK == 0:
+                        requests.put((replies.name, number, file.tell()))
+                        if isinstance(piece := replies.get(timeout=PATIENCE), str):
+                            raise MocapError(piece)
+                        if not file.write(piece):
+                            break
+
+
+def _until_set(stop: Event) -> Progress:
+    """Dask cannot stop a task that has begun, so the task looks for itself, once a second."""
+    due = 0.0
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + 1
+            if stop.is_set():
+                raise Cancelled
+
+    return progress

@@ -1,0 +1,109 @@
+"""Turns jobs into results, here or with a cluster's help."""
+
+import logging
+from collections.abc import Generator, Iterator, Sequence
+
+from mocap_app import outputs, pipeline
+from mocap_app.batch.jobs import Job, Result
+from mocap_app.batch.record import Record
+from mocap_app.errors import Cancelled, MocapError
+from mocap_app.formats import export, keypoint_files, project
+from mocap_app.progress import Progress, silent
+from mocap_app.take import Take
+from mocap_app.terminal import Interruption
+
+_log = logging.getLogger(__name__)
+
+
+def run(job: Job, progress: Progress = silent) -> Result:
+    """Raises nothing but `Cancelled`: a failure is in the result."""
+    try:
+        work = _Work(job, progress)
+        return work.earlier or work.finish(
+            pipeline.capture(job.source, work.settings, progress, video=job.video, size=job.size)
+        )
+    except Exception as error:
+        return _failure(job, error)
+
+
+def run_all(
+    jobs: Sequence[Job], progress: Progress = silent, scheduler: str | None = None
+) -> Generator[Result, None, None]:
+    """Each result as it comes. With the address of a Dask `scheduler`, footage is sent there to be captured."""
+    if scheduler is not None:
+        yield from _on_cluster(jobs, progress, scheduler)
+        return
+    for count, job in enumerate(jobs, 1):
+        yield run(job, _prefixed(progress, f"[{count}/{len(jobs)}] " if len(jobs) > 1 else ""))
+
+
+def _prefixed(progress: Progress, prefix: str) -> Progress:
+    return lambda stage, done, total: progress(prefix + stage, done, total)
+
+
+def _on_cluster(jobs: Sequence[Job], progress: Progress, scheduler: str) -> Iterator[Result]:
+    try:
+        from mocap_app.batch.cluster import Cluster
+    except ModuleNotFoundError as error:
+        raise MocapError("a cluster needs Dask; install the app with its `cluster` extra") from error
+
+    with Cluster(scheduler) as cluster:
+        sent = {}
+        for job in filter(_is_footage, jobs):
+            try:
+                work = _Work(job, progress)
+                if work.earlier:
+                    yield work.earlier
+                else:
+                    sent[cluster.send(job.source, work.settings)] = work
+            except Exception as error:
+                yield _failure(job, error)
+        yield from (run(job, progress) for job in jobs if not _is_footage(job))
+        for capture in cluster.as_finished(sent, progress):
+            work = sent.pop(capture)
+            try:
+                yield work.finish(capture.take())
+            except Exception as error:
+                yield _failure(work.job, error)
+
+
+def _is_footage(job: Job) -> bool:
+    """Projects and keypoints need no detection, so sending them would gain little."""
+    other = project.is_project(job.source) or keypoint_files.is_keypoint_file(job.source) or job.video or job.size
+    return not other and job.source.exists()
+
+
+class _Work:
+    """All of a job but the capture."""
+
+    def __init__(self, job: Job, progress: Progress) -> None:
+        self.job, self._progress = job, progress
+        self._exporters = outputs.exporters_for(job.outputs)
+        export.check(self._exporters, job.options, job.source)
+        self.settings = pipeline.settings_for(job.source, **job.choices)
+        self._record = Record(job, self.settings, progress) if job.recorded else None
+        self.earlier = self._record.earlier() if self._record else None
+        if self._record and not self.earlier:
+            self._record.approve(job.outputs)
+
+    def finish(self, take: Take) -> Result:
+        approve = self._record.approve if self._record else None
+        written = export.export(take, self._exporters, self.job.options, self._progress, approve)
+        if self._record:
+            self._record.keep(written, take.notes)
+        return Result(self.job.source, tuple(written), take.notes)
+
+
+def _failure(job: Job, error: Exception) -> Result:
+    Interruption.check()
+    match error:
+        case Cancelled():
+            raise error
+        case MocapError():
+            line = str(error)
+        case OSError():
+            line = f"{error.filename or job.source}: {error.strerror or error}"
+        case _:
+            _log.error("%s failed", job.source.name, exc_info=error)
+            line = f"{job.source}: failed through a bug in the app or a plugin; please report it, with the traceback"
+    return Result(job.source, error=line)
