@@ -4,7 +4,7 @@ N counts the clip's frames, F one person's frames, K the keypoints. Pixels are t
 it, with (0, 0) at the top left corner of the top left pixel.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -67,3 +67,5 @@ class Observations:
     background: np.ndarray
     """(N, 3, 3) homographies that take the background's pixels from the frame before to this one. Exactly the
     identity where the camera is still or nothing is known."""
+    lines: np.ndarray = field(default_factory=lambda: np.zeros((0, 5), np.float32))
+    """(L, 5) straight edges of the background in a few frames, by rising frame: the frame, then x and y of each end."""

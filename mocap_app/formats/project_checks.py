@@ -17,7 +17,7 @@ def check_take(take: Take) -> None:
         raise ValueError("the clip is empty")
     if not all(np.isfinite(times).all() and (np.diff(times) > 0).all() for times in (take.times, take.clip.times)):
         raise ValueError("times do not rise")
-    _check(take.observations, background=(count, 3, 3))
+    _check(take.observations, background=(count, 3, 3), lines=(len(take.observations.lines), 5))
     _check(take.camera, rotations=(count, 3, 3), positions=(count, 3))
     for track in (*take.observations.tracks.values(), *(person.track for person in take.people)):
         _check_track(track, count)
