@@ -10,11 +10,14 @@ from mocap_app.formats.glb import INDICES, VERTICES, Glb
 from mocap_app.formats.motion import Motion, each_motion
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS, Preset
-from mocap_app.formats.retarget import retarget
+from mocap_app.formats.retarget import Curves, retarget
 from mocap_app.formats.rig import bones_of
 from mocap_app.formats.text import one_line
 from mocap_app.progress import Progress
 from mocap_app.take import Take
+
+Performance = tuple[Glb, Curves, Curves]
+"""A figure at rest, and the rotations and translations of its nodes."""
 
 
 def check(options: ExportOptions) -> None:
@@ -24,18 +27,19 @@ def check(options: ExportOptions) -> None:
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
     for file_path, motion in each_motion(take, path, options, progress):
-        animated(motion, options).write(file_path)
+        glb, rotations, translations = perform(motion, options)
+        glb.animate(motion.fps, rotations, translations)
+        glb.write(file_path)
 
 
-def animated(motion: Motion, options: ExportOptions) -> Glb:
+def perform(motion: Motion, options: ExportOptions) -> Performance:
     if not options.character:
         return _mannequin(motion, PRESETS[options.preset])
     character = Character.read(options.character)
-    character.glb.animate(motion.fps, *retarget(motion, character))
-    return character.glb
+    return character.glb, *retarget(motion, character)
 
 
-def _mannequin(motion: Motion, preset: Preset) -> Glb:
+def _mannequin(motion: Motion, preset: Preset) -> Performance:
     glb, bones, body = Glb(), bones_of(motion, preset), figure.build(motion.person.offsets)
     hips = len(bones) - len(body.joints)
     rest = np.vstack([np.zeros((hips, 3)), body.joints])
@@ -56,8 +60,7 @@ def _mannequin(motion: Motion, preset: Preset) -> Glb:
     glb.document["scene"] = glb.add("scenes", nodes=roots)
     rotations = {index: bone.rotations for index, bone in enumerate(bones)}
     translations = {index: bone.translations for index, bone in enumerate(bones) if bone.translations is not None}
-    glb.animate(motion.fps, rotations, translations)
-    return glb
+    return glb, rotations, translations
 
 
 def _add_mesh(glb: Glb, body: figure.Figure, hips: int) -> int:

@@ -13,7 +13,7 @@ import pytest
 
 from mocap_app.formats import blender
 from mocap_app.formats.presets import PRESETS
-from mocap_app.skeleton import JOINT, JOINTS
+from mocap_app.skeleton import JOINT, JOINTS, REST
 from tests.formats.characters import STOCKY, make_character
 from tests.formats.helpers import CONSUMERS, csv_positions, in_joint_order, read_glb, write
 from tests.takes import make_take, random_take, steady_times, walker, walking_take
@@ -37,21 +37,29 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def in_blender(folder):
+def fbx(folder):
     write(walking_take(20, fps=30000 / 1001, people=2), folder / "ntsc.fbx", folder / "ntsc.csv", preset="unity")
     write(walking_take(20), folder / "stocky.fbx", character=folder / "character")
+    write(random_take(), folder / "unreal.fbx", preset="unreal")
+    write(walking_take(1), folder / "photo.fbx", folder / "photo.csv")
+
+
+@pytest.fixture(scope="module")
+def in_blender(folder, fbx):
     blender.run((CONSUMERS / "in_blender.py").read_text(), str(folder))
     return json.loads((folder / "found.json").read_text())
 
 
 @pytest.fixture(scope="module")
-def in_node(folder):
+def in_node(folder, request):
+    if shutil.which("blender"):
+        request.getfixturevalue("fbx")
     if not (npm := shutil.which("npm")):
         pytest.skip("Node.js and npm are not installed")
     if not (CONSUMERS / "node_modules").exists():
         flags = ["--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
         subprocess.run([npm, "install", *flags], cwd=CONSUMERS, check=True)
-    names = [path.name for path in folder.iterdir() if path.suffix in (".bvh", ".glb")]
+    names = [path.name for path in folder.iterdir() if path.suffix in (".bvh", ".glb") or path.name == "ntsc.fbx"]
     return json.loads(subprocess.check_output(["node", CONSUMERS / "read.js", *names], cwd=folder))
 
 
@@ -75,6 +83,21 @@ def test_fbx_keeps_the_joints_of_each_person_and_a_fractional_rate(folder, in_bl
     for index, name in enumerate(("ntsc.fbx", "ntsc.p2.fbx")):
         assert worst(in_joint_order(in_blender[name]["positions"], "unity"), expected[index::2]) < 0.002
         assert in_blender[name]["fps"] == pytest.approx(29.97, abs=0.001)
+
+
+@needs_blender
+@pytest.mark.parametrize(("name", "preset", "table"), [("unreal", "unreal", "random"), ("photo", "default", "photo")])
+def test_fbx_keeps_any_pose_and_any_length(folder, in_blender, name, preset, table):
+    found = in_joint_order(in_blender[f"{name}.fbx"]["positions"], preset)
+    assert worst(found, csv_positions(folder / f"{table}.csv")) < 0.002
+
+
+@needs_blender
+def test_three_js_plays_the_fbx_and_finds_a_t_pose_at_rest(folder, in_node):
+    played = in_node["ntsc.fbx"]
+    assert played["times"] == pytest.approx(steady_times(20, 30000 / 1001), abs=1e-6)
+    assert worst(in_joint_order(played["positions"], "unity"), csv_positions(folder / "ntsc.csv")[::2]) < 0.002
+    assert worst(np.array([played["rest"][PRESETS["unity"].names[joint]] for joint in JOINTS]), REST) < 0.002
 
 
 @needs_blender

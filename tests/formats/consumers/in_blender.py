@@ -26,8 +26,8 @@ def play(path):
     (armature,) = (thing for thing in scene.objects if thing.type == "ARMATURE")
     meshes = [thing for thing in scene.objects if thing.find_armature()]
     positions, lowest = {bone.name: [] for bone in armature.pose.bones}, []
-    first, last = (round(frame) for frame in armature.animation_data.action.frame_range)
-    for frame in range(first, last + 1):
+    keys = [round(key.co.x) for curve in armature.animation_data.action.fcurves for key in curve.keyframe_points]
+    for frame in range(min(keys), max(keys) + 1):
         scene.frame_set(frame)
         for bone in armature.pose.bones:
             positions[bone.name].append(y_up(armature.matrix_world @ bone.head))

@@ -1,8 +1,9 @@
-// node read.js FILE...: prints, as JSON, what three.js makes of each BVH and the Khronos validator of each GLB.
+// node read.js FILE...: prints, as JSON, what three.js makes of each BVH and FBX, and the Khronos validator of each GLB.
 import { readFileSync } from "node:fs";
 import validator from "gltf-validator";
-import { Vector3 } from "three";
+import { AnimationMixer, LoopOnce, Vector3 } from "three";
 import { BVHLoader } from "three/addons/loaders/BVHLoader.js";
+import { FBXLoader } from "three/addons/loaders/FBXLoader.js";
 
 function playBvh(text) {
   const { skeleton, clip } = new BVHLoader().parse(text);
@@ -19,11 +20,28 @@ function playBvh(text) {
   return { times, positions };
 }
 
+function playFbx(bytes) {
+  const scene = new FBXLoader().parse(new Uint8Array(bytes).buffer, "");
+  const [clip] = scene.animations;
+  const times = [...clip.tracks.reduce((a, b) => (a.times.length < b.times.length ? b : a)).times];
+  const places = () => {
+    const found = {};
+    scene.traverse((node) => node.isBone && (found[node.name] ??= node.getWorldPosition(new Vector3()).toArray()));
+    return found;
+  };
+  const rest = places();
+  const mixer = new AnimationMixer(scene);
+  mixer.clipAction(clip).setLoop(LoopOnce).play().clampWhenFinished = true;
+  const frames = times.map((time) => mixer.setTime(time) && places());
+  const positions = Object.fromEntries(Object.keys(rest).map((name) => [name, frames.map((frame) => frame[name])]));
+  return { times, rest, positions };
+}
+
 const results = {};
 for (const path of process.argv.slice(2)) {
   const bytes = readFileSync(path);
-  results[path] = path.endsWith(".bvh")
-    ? playBvh(bytes.toString())
-    : (await validator.validateBytes(new Uint8Array(bytes))).issues;
+  if (path.endsWith(".bvh")) results[path] = playBvh(bytes.toString());
+  else if (path.endsWith(".fbx")) results[path] = playFbx(bytes);
+  else results[path] = (await validator.validateBytes(new Uint8Array(bytes))).issues;
 }
 console.log(JSON.stringify(results));
