@@ -2,6 +2,7 @@
 
 python3 packaging/start.py              the window, on the bundled clip
 python3 packaging/start.py test [...]   the tests; further words go to pytest
+python3 packaging/start.py bundle       builds dist/mocap, which runs without Python
 python3 packaging/start.py ...          any other words go to `mocap`
 """
 
@@ -28,36 +29,50 @@ TEST_TOOLS = {
     "blender": "blender",
     "ffmpeg": "ffmpeg",
     "npm": "npm",
+    "update-mime-database": "shared-mime-info",
     "strace": "strace",
+    "xdotool": "xdotool",
     "Xvfb": "xvfb",
 }
+# FFmpeg brings the notices for the codecs in PyAV's wheel.
+BUNDLE_TOOLS = {"ffmpeg": "ffmpeg", "objdump": "binutils"}
+PYTHON = f"python3.{sys.version_info.minor}"
+EXTRAS = {"test": "[dev,train]", "bundle": "[bundle]"}
 BLENDER_NEEDS = "python3-numpy"
 """Debian's Blender imports glTF with the system's numpy, but does not depend on it."""
 
 
 def main(words: list[str]) -> int:
-    testing = words[:1] == ["test"]
-    install_system_packages(lacking_packages(testing))
-    install_python_packages("[dev,train]" if testing else "")
+    task = words[0] if words else ""
+    install_system_packages(lacking_packages(task))
+    install_python_packages(EXTRAS.get(task, ""))
     # Ctrl-C reaches the child too, which answers it.
     signal.signal(signal.SIGINT, lambda *_: None)
-    if testing:
+    if task == "test":
         return subprocess.run([PROGRAMS / "python", "-m", "pytest", *words[1:]], cwd=ROOT).returncode
+    if task == "bundle":
+        recipe = ["--noconfirm", "--log-level=WARN", "packaging/bundle/mocap.spec"]
+        return subprocess.run([PROGRAMS / "pyinstaller", *recipe], cwd=ROOT).returncode
     return subprocess.run([PROGRAMS / "mocap", *(words or [ROOT / "mocap_app/resources/sample.mp4"])]).returncode
 
 
-def lacking_packages(testing: bool) -> dict[str, str]:
+def lacking_packages(task: str) -> dict[str, str]:
     """What is missing, and the Debian package of each."""
+    if task == "run" or sys.platform != "linux":
+        return {}
     lacking = system_libraries.missing(system_libraries.QT | system_libraries.X11)
-    if testing and sys.platform == "linux":
-        lacking |= {program: package for program, package in TEST_TOOLS.items() if not shutil.which(program)}
-        if shutil.which("dpkg") and subprocess.run(["dpkg", "-s", BLENDER_NEEDS], capture_output=True).returncode:
-            lacking["numpy for Blender"] = BLENDER_NEEDS
+    tools = {"test": TEST_TOOLS, "bundle": BUNDLE_TOOLS}.get(task, {})
+    lacking |= {program: package for program, package in tools.items() if not shutil.which(program)}
+    if task == "bundle":
+        lacking |= system_libraries.missing({f"lib{PYTHON}.so.1.0": f"lib{PYTHON}"})
+    asked = ["dpkg", "-s", BLENDER_NEEDS]
+    if task == "test" and shutil.which("dpkg") and subprocess.run(asked, capture_output=True).returncode:
+        lacking["numpy for Blender"] = BLENDER_NEEDS
     return lacking
 
 
 def install_system_packages(lacking: dict[str, str]) -> None:
-    """What cannot be installed is named, and the start goes on: `mocap run` needs none of it."""
+    """What cannot be installed is named, and the start goes on."""
     if not lacking:
         return
     install = ["apt-get", "install", "-y", "--no-install-recommends", *lacking.values()]
@@ -78,7 +93,7 @@ def install_python_packages(extras: str) -> None:
         return
     if not shutil.which("pip", path=PROGRAMS):
         run([sys.executable, "-m", "venv", VENV], "The environment could not be made; Debian needs python3-venv.")
-    print(f"Installing the Python packages into {VENV}", flush=True)
+    print(f"Installing the Python packages into {VENV}", file=sys.stderr)
     run([PROGRAMS / "python", "-m", "pip", "install", torch, "--editable", f".{extras}"], "pip failed; see above.")
     stamp.touch()
 
@@ -90,7 +105,8 @@ def torch_requirement() -> str:
 
 
 def run(command: list, failure: str) -> None:
-    if subprocess.run(command, cwd=ROOT).returncode:
+    """Its output goes to stderr, since `mocap run` lists its files on stdout."""
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
         sys.exit(failure)
 
 

@@ -19,7 +19,7 @@ def test_an_nvidia_gpu_rules_out_the_cpu_build(tmp_path, monkeypatch):
 
 def test_without_apt_what_is_missing_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PATH", str(tmp_path))
-    START["install_system_packages"](START["lacking_packages"](testing=True))
+    START["install_system_packages"](START["lacking_packages"]("test"))
     assert "apt-get install -y --no-install-recommends blender ffmpeg" in capsys.readouterr().err
 
 
