@@ -12,7 +12,7 @@ import numpy as np
 
 from mocap_app import outputs, registry
 from mocap_app.edits import Edit, Hide, Trim
-from mocap_app.errors import MocapError
+from mocap_app.errors import MocapError, NobodyFound
 from mocap_app.formats import keypoint_files, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Clip, Observations
@@ -208,4 +208,4 @@ def _span(clip: Clip, settings: Settings) -> Trim:
 def _nobody(source: Path, settings: Settings) -> MocapError:
     whom = f"no person {settings.person}" if settings.person.isdecimal() else "nobody"
     where = "between that start and end" if settings.start or settings.end else "in it"
-    return MocapError(f"{source}: {whom} was found {where}")
+    return NobodyFound(f"{source}: {whom} was found {where}")
