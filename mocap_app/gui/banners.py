@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
-from mocap_app.gui.icons import icon
-from mocap_app.gui.widgets import button, label
+from mocap_app.errors import MocapError
+from mocap_app.gui import home
+from mocap_app.gui.widgets import button, icon_button, label, reveal
 
 Choices = Mapping[str, Callable[[], object]]
 
@@ -38,16 +39,26 @@ class Banners(QWidget):
         row.addWidget(message, stretch=1)
         for name, choice in (choices or {}).items():
             row.addWidget(button(name, choice))
-        close = QToolButton()
-        close.setIcon(icon("close"))
-        close.setToolTip("Dismiss")
-        close.clicked.connect(lambda: self.dismiss(topic))
-        row.addWidget(close)
+        row.addWidget(icon_button("close", lambda: self.dismiss(topic), "Dismiss"))
         self._column.addWidget(banner)
+        banner.show()
         self._banners[topic] = banner, text
+
+    def report(self, error: BaseException, advice: str = "", choices: Choices | None = None) -> None:
+        """Say what went wrong, and what to do next."""
+        if isinstance(error, MocapError):
+            self.tell("error", f"{error}\n{advice}".strip(), choices)
+        else:
+            text = f"Something went wrong ({type(error).__name__}: {error})."
+            advice = "If it happens again, report it with the log."
+            self.tell("error", f"{text}\n{advice}", {**(choices or {}), "Show the Log": show_log})
 
     def dismiss(self, *topics: str) -> None:
         for topic in self._banners.keys() & topics:
             banner, _ = self._banners.pop(topic)
             banner.hide()
             banner.deleteLater()
+
+
+def show_log() -> None:
+    reveal(home.log_file())

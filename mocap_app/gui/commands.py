@@ -1,6 +1,6 @@
 """The menu bar and the toolbar: every command of the window, and when it is available."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
 from typing import TypeVar
@@ -10,13 +10,15 @@ from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolBar
 
 from mocap_app.gui import home, theme
+from mocap_app.gui.banners import show_log
 from mocap_app.gui.correcting import Corrections
 from mocap_app.gui.document import Document
 from mocap_app.gui.exporting import Exporting
 from mocap_app.gui.filing import Filing
+from mocap_app.gui.shortcuts import show_shortcuts
 from mocap_app.gui.welcome import SAMPLE
-from mocap_app.gui.widgets import action, caption, reveal, spring, switch, toolbar
-from mocap_app.gui.workspace import LAYOUTS, Workspace
+from mocap_app.gui.widgets import action, caption, spring, switch, toolbar
+from mocap_app.gui.workspace import WORKSPACES, Workspace
 
 Holder = TypeVar("Holder", QMenu, QToolBar)
 
@@ -30,13 +32,14 @@ class Commands(QObject):
         filing: Filing,
         exporting: Exporting,
         fixes: Corrections,
+        show_queue: Callable[[], None],
     ) -> None:
         super().__init__(window)
         self._window, self._document, self._workspace, self._filing = window, document, workspace, filing
         self.open = action(self, "&Open…", filing.browse, "Ctrl+O", "open", "Open a video, a project or keypoints")
         self.save = action(self, "&Save", filing.save, "Ctrl+S", "save", "Save the project")
         self.save_as = action(self, "Save &As…", lambda: filing.save(ask=True), "Ctrl+Shift+S")
-        self.export = action(self, "&Export…", exporting.ask, "Ctrl+E", "export", "Export the motion")
+        self.export = action(self, "&Export…", exporting.ask, "Ctrl+E", tip="Export the motion")
         self.close = action(self, "&Close", filing.close, "Ctrl+W")
         self.undo = action(self, "&Undo", document.history.undo, "Ctrl+Z", "undo")
         self.redo = action(self, "&Redo", document.history.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo")
@@ -46,6 +49,7 @@ class Commands(QObject):
         self._boxing = boxing = workspace.video.boxing
         window.addAction(action(self, "Put the Box Away", lambda: boxing.setChecked(False), "Esc"))
 
+        self._menus: list[QMenu] = []
         self._recent = QMenu("Open &Recent", window)
         self._recent.aboutToShow.connect(self._list_recent)
         self._menu(
@@ -56,21 +60,25 @@ class Commands(QObject):
                 self._recent.menuAction(),
                 action(self, "Try the Sa&mple", lambda: filing.open(SAMPLE)),
             ],
-            [self.save, self.save_as, self.export],
+            [self.save, self.save_as, self.export, action(self, "Capture Man&y Clips…", show_queue, "Ctrl+Shift+O")],
             [self.close, action(self, "&Quit", window.close, "Ctrl+Q")],
         )
         doubts = [fixes.next_doubt, fixes.previous_doubt]
-        self._view = QMenu("&View", window)
-        self._need_clip = [
+        menus = [
             self._menu("&Edit", [self.undo, self.redo], doubts, fixes.for_range, [fixes.trim, fixes.untrim]),
             self._menu("Pe&rson", fixes.steps, fixes.for_person, [boxing]),
             self._menu("&Playback", *workspace.transport.groups),
         ]
-        window.menuBar().addMenu(self._view)
-        self._menu(
-            "&Help",
-            [action(self, "Show the &Log", lambda: reveal(home.log_file())), action(self, "&About", self._about)],
-        )
+        self._need_clip = [self.close, *(menu.menuAction() for menu in menus)]
+        self._workspaces = QActionGroup(self)
+        for name, key in zip(WORKSPACES, ("F5", "F6"), strict=True):
+            tip = f"The {name} workspace"
+            choice = self._workspaces.addAction(action(self, name, partial(workspace.switch_to, name), key, tip=tip))
+            choice.setCheckable(True)
+            choice.setChecked(name == workspace.current)
+        self._add_view_menu()
+        keys = action(self, "&Keys", lambda: show_shortcuts(window, self._menus), "F1")
+        self._menu("&Help", [keys, action(self, "Show the &Log", show_log), action(self, "&About", self._about)])
         self._context = _fill(QMenu(window), fixes.for_person, fixes.for_range, [fixes.trim, fixes.untrim])
 
         self.bar = toolbar()
@@ -80,19 +88,12 @@ class Commands(QObject):
         tools = [fixes.next_doubt, fixes.swap, fixes.discard, fixes.trim, boxing]
         _fill(self.bar, [self.open, self.save], [self.undo, self.redo], tools)
         self.bar.addWidget(spring())
-        self._workspaces = QActionGroup(self)
-        for name, key in zip(LAYOUTS, ("F5", "F6"), strict=True):
-            tip = f"The {name} workspace"
-            choice = self._workspaces.addAction(action(self, name, partial(workspace.switch_to, name), key, tip=tip))
-            choice.setCheckable(True)
-            choice.setChecked(name == workspace.current)
         self.bar.addActions(self._workspaces.actions())
         self.bar.addSeparator()
         self.bar.addAction(self.export)
+        self.bar.widgetForAction(self.export).setObjectName("primary")
         window.addToolBar(self.bar)
 
-        self._fill_view()
-        workspace.completed.connect(self._fill_view)
         workspace.timeline.menu_wanted.connect(self._show_context)
         workspace.timeline.rename_wanted.connect(fixes.rename.trigger)
         for signal in (document.changed, document.clip_changed, document.history.indexChanged):
@@ -100,36 +101,34 @@ class Commands(QObject):
         self._enable()
 
     def _menu(self, title: str, *groups: Sequence[QAction]) -> QMenu:
-        return _fill(self._window.menuBar().addMenu(title), *groups)
+        self._menus.append(_fill(self._window.menuBar().addMenu(title), *groups))
+        return self._menus[-1]
 
-    def _fill_view(self) -> None:
-        workspace, stage = self._workspace, self._workspace.stage
-        self._view.clear()
-        if workspace.plots:
-            zooms = [
-                action(self, f"Timeline: {text}", partial(workspace.timeline.zoom, factor), keys)
-                for text, factor, keys in (("Zoom In", 2, "=; +"), ("Zoom Out", 0.5, "-"), ("Fit", 0, "Shift+Z"))
-            ]
-            docks = [dock.toggleViewAction() for dock in workspace.docks.values()]
-            _fill(self._view, self._workspaces.actions())
-            _fill(self._view, [workspace.video.skeletons], *([stage.views, stage.switches] if stage else []), zooms)
-            _fill(self._view, [*docks, action(self, "Reset La&yout", workspace.reset_layout)])
-        _fill(self._view, [self.light])
+    def _add_view_menu(self) -> None:
+        workspace, video, stage = self._workspace, self._workspace.video, self._workspace.stage
+        zooms = [
+            action(self, f"Timeline: {text}", partial(workspace.timeline.zoom, factor), keys)
+            for text, factor, keys in (("Zoom In", 2, "=; +"), ("Zoom Out", 0.5, "-"), ("Fit", 0, "Shift+Z"))
+        ]
+        panes = _fill(QMenu("&Panes", self._window), [dock.toggleViewAction() for dock in workspace.docks.values()])
+        layout = [panes.menuAction(), action(self, "Reset La&yout", workspace.reset_layout)]
+        groups = [self._workspaces.actions(), stage.views, zooms, layout]
+        self._need_clip += [each for group in groups for each in group]
+        self._menu("&View", *groups, [video.skeletons, *stage.switches], [self.light])
 
     def _enable(self) -> None:
         document, history = self._document, self._document.history
         for each in (self.save, self.save_as, self.export):
             each.setEnabled(document.editable)
-        for each in (self.close, *(menu.menuAction() for menu in self._need_clip)):
+        for each in self._need_clip:
             each.setEnabled(document.clip is not None)
-        self._workspaces.setEnabled(document.clip is not None)
         self.bar.setVisible(document.clip is not None)
         self._boxing.setEnabled(not document.detecting and self._workspace.video.has_footage)
         self._boxing.setChecked(self._boxing.isChecked() and self._boxing.isEnabled())
         self.undo.setEnabled(history.canUndo() and not document.detecting)
         self.redo.setEnabled(history.canRedo() and not document.detecting)
-        self.undo.setText(f"&Undo {history.undoText()}")
-        self.redo.setText(f"&Redo {history.redoText()}")
+        self.undo.setText(f"&Undo {history.undoText()}".strip())
+        self.redo.setText(f"&Redo {history.redoText()}".strip())
 
     def _show_context(self, where: QPoint) -> None:
         self._context.popup(where)

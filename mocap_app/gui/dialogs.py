@@ -23,13 +23,25 @@ def ask(parent: QWidget, question: str, answers: Answer, default: Answer) -> Ans
     return answer
 
 
+def confirm(parent: QWidget, question: str) -> bool:
+    return ask(parent, question, Answer.Yes | Answer.No, Answer.No) == Answer.Yes
+
+
 def ask_to_open(parent: QWidget, title: str, kinds: str = "", folder: bool = False) -> Path | None:
-    start = str(next((path.parent for path in home.recent_files()), Path.home()))
     if folder:
-        name = QFileDialog.getExistingDirectory(parent, title, start)
+        name = QFileDialog.getExistingDirectory(parent, title, _last_folder())
     else:
-        name, _ = QFileDialog.getOpenFileName(parent, title, start, kinds)
+        name, _ = QFileDialog.getOpenFileName(parent, title, _last_folder(), kinds)
     return Path(name) if name else None
+
+
+def ask_for_several(parent: QWidget, title: str) -> list[Path]:
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, _last_folder())[0]]
+
+
+def _last_folder() -> str:
+    folders = (path.parent for path in home.recent_files() if not path.is_relative_to(RESOURCES))
+    return str(next(folders, Path.home()))
 
 
 def ask_to_save(parent: QWidget, title: str, beside: Path, kind: str, suffix: str) -> Path | None:
@@ -38,10 +50,9 @@ def ask_to_save(parent: QWidget, title: str, beside: Path, kind: str, suffix: st
     name, _ = QFileDialog.getSaveFileName(parent, title, str(folder / (beside.stem + suffix)), f"{kind} (*{suffix})")
     if not name or name.lower().endswith(suffix):
         return Path(name) if name else None
+    path = Path(name.removesuffix(suffix[suffix.rindex(".") :]) + suffix)  # knees.csv gives knees.angles.csv.
     # The file dialog has asked about replacing only the name as it was typed.
-    path = Path(name + suffix)
-    question = f"{path.name} already exists. Replace it?"
-    return None if path.exists() and ask(parent, question, Answer.Yes | Answer.No, Answer.No) != Answer.Yes else path
+    return path if not path.exists() or confirm(parent, f"{path.name} already exists. Replace it?") else None
 
 
 def ask_about_keypoints(parent: QWidget, path: Path) -> KeypointSource | None:

@@ -1,6 +1,6 @@
 """What is open: the take on screen, the settings and edits that made it, and their history."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,18 @@ class Version:
     """A take that holds what was detected."""
     settings: Settings = field(default_factory=Settings)
     edits: tuple[Edit, ...] = ()
+    made_by: str = ""
+    previous: "Version | None" = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A version as it is kept on disk, beside the take of a later one."""
+
+    text: str
+    settings: Settings
+    edits: int
+    """How many of that take's edits it has."""
 
 
 @dataclass
@@ -35,9 +47,9 @@ class _Detection:
     so_far: Take | None = None
 
 
-class _Step(QUndoCommand):
-    def __init__(self, text: str, enter: Callable[[Version], None], before: Version, after: Version) -> None:
-        super().__init__(text)
+class _Command(QUndoCommand):
+    def __init__(self, enter: Callable[[Version], None], before: Version, after: Version) -> None:
+        super().__init__(after.made_by)
         self._enter, self._before, self._after = enter, before, after
 
     def undo(self) -> None:
@@ -54,6 +66,8 @@ class Document(QObject):
     changed = Signal()
     """Anything else: the version, whether it is saved, whether a job is running."""
     failed = Signal(object)
+    refused = Signal(object)
+    """The error of a step that could not be solved, and has been undone."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -118,12 +132,24 @@ class Document(QObject):
             self._chosen = number
             self.take_changed.emit()
 
-    def load(self, take: Take, saved: bool = False) -> None:
-        """Start the history at this take."""
-        version = Version(take, take.settings, take.edits)
+    def load(self, take: Take, saved: bool = False, steps: Sequence[Step] = ()) -> None:
+        """Start the history at this take, or at the first of the `steps` that led to it."""
+        first, *later = steps or [Step("", take.settings, len(take.edits))]
+        version = Version(take, first.settings, take.edits[: first.edits])
         self._saved = version if saved else None
         self.history.clear()
         self._enter(version)
+        for step in later:
+            self._push(step.text, settings=step.settings, edits=take.edits[: step.edits])
+
+    def steps(self) -> list[Step]:
+        """Those that led from the last detection to the present version."""
+        steps: list[Step] = []
+        version: Version | None = self.version
+        while version and version.base is self.version.base:
+            steps.append(Step(version.made_by, version.settings, len(version.edits)))
+            version = version.previous
+        return steps[::-1]
 
     def rebase(self, text: str, take: Take) -> None:
         self._push(text, base=take)
@@ -141,12 +167,14 @@ class Document(QObject):
         if changed != self.version.settings:
             self._push(text, settings=changed)
 
-    def detect(self, text: str, work: Callable[[Job], Take], **settings: Any) -> None:
+    def detect(
+        self, text: str, work: Callable[[Job], Take], failed: Callable[[Exception], None], **settings: Any
+    ) -> None:
         """Run a job that gives new observations under those settings. It may show its progress through `preview`."""
 
         def fail(error: Exception) -> None:
             self.stop_detecting()
-            self.failed.emit(error)
+            failed(error)
 
         self._detection = detection = _Detection(text, settings)
         self.worker.cancel()
@@ -185,7 +213,8 @@ class Document(QObject):
             self.configure("Change settings", **vars(settings))
 
     def _push(self, text: str, **changes: Any) -> None:
-        self.history.push(_Step(text, self._enter, self.version, replace(self.version, **changes)))
+        after = replace(self.version, made_by=text, previous=self.version, **changes)
+        self.history.push(_Command(self._enter, self.version, after))
 
     def _enter(self, version: Version) -> None:
         self.version = version
@@ -233,7 +262,7 @@ class Document(QObject):
     def _refuse(self, error: Exception) -> None:
         """Take back the step that could not be solved, so that the controls match the motion on screen."""
         self.history.undo()
-        self.failed.emit(error)
+        self.refused.emit(error)
 
     def _show(self, take: Take) -> None:
         self.take = take

@@ -1,11 +1,13 @@
 """An export, from the dialog to the files."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from mocap_app.formats import EXPORTERS, Exporter
+from mocap_app.formats.options import ExportOptions
 from mocap_app.gui import tasks
 from mocap_app.gui.banners import Banners
 from mocap_app.gui.document import Document
@@ -16,8 +18,6 @@ from mocap_app.take import Take
 
 
 class Exporting(QObject):
-    failed = Signal(object)
-
     def __init__(self, window: QWidget, document: Document, banners: Banners) -> None:
         super().__init__(window)
         self._window, self._document, self._banners = window, document, banners
@@ -30,22 +30,20 @@ class Exporting(QObject):
         assert document.path and document.clip
         dialog = ExportDialog(self._window, self.exporters, document.path, document.clip.fps)
         if dialog.exec():
-            path, options = dialog.path, dialog.options
-
-            def start(take: Take) -> None:
-                self.worker.submit(
-                    "Exporting",
-                    lambda job: tasks.export(take, path, options, job.progress),
-                    self._report,
-                    self.failed.emit,
-                )
-
             self._banners.dismiss("error", "export")
-            document.when_settled(start, refined=True)
+            document.when_settled(partial(self._start, dialog.path, dialog.options, dialog.then), refined=True)
         dialog.deleteLater()
 
-    def _report(self, paths: list[Path]) -> None:
+    def _start(self, path: Path, options: ExportOptions, then: str, take: Take) -> None:
+        self.worker.submit(
+            "Exporting",
+            lambda job: tasks.export(take, path, options, job.progress),
+            lambda paths: self._report(paths, then),
+            lambda error: self._banners.report(error, "Nothing was written.", {"Export Again…": self.ask}),
+        )
+
+    def _report(self, paths: list[Path], then: str) -> None:
         if paths:
             more = f" and {len(paths) - 1} more beside it" if paths[1:] else ""
-            choices = {"Show the Folder": lambda: reveal(paths[0].parent)}
-            self._banners.tell("export", f"Exported {paths[0]}{more}.", choices)
+            choices = {"Open": lambda: reveal(paths[0]), "Show the Folder": lambda: reveal(paths[0].parent)}
+            self._banners.tell("export", f"Exported {paths[0]}{more}.\n{then}".strip(), choices)

@@ -1,6 +1,6 @@
 """Opening, saving and recovering: everything between the document and the disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -14,18 +14,19 @@ from mocap_app.gui import dialogs, home, tasks
 from mocap_app.gui.banners import Banners
 from mocap_app.gui.decoder import Decoder
 from mocap_app.gui.dialogs import Answer
-from mocap_app.gui.document import Document
+from mocap_app.gui.document import Document, Step
 from mocap_app.gui.recovery import Backup, Recovery
 from mocap_app.gui.tasks import Opened
 from mocap_app.gui.worker import Worker
 from mocap_app.progress import Progress
 from mocap_app.take import Take
 
+_READABLE = "Mocap opens videos, photos, folders of numbered images, its own projects and files of 2D keypoints."
+
 
 class Filing(QObject):
     needs_capture = Signal()
     remarked = Signal(str)
-    failed = Signal(object)
 
     def __init__(self, window: QWidget, document: Document, decoder: Decoder, banners: Banners) -> None:
         super().__init__(window)
@@ -63,7 +64,7 @@ class Filing(QObject):
     def save(self, ask: bool = False, then: Callable[[], None] = lambda: None) -> None:
         document, path = self._document, self._document.path
         assert document.path
-        if ask or not tasks.is_project(document.path):
+        if ask or not project.is_project(document.path):
             path = dialogs.ask_to_save(self._window, "Save Project", document.path, "Project", project.SUFFIX)
         if path:
             document.when_settled(lambda take: self._save(take, path, then))
@@ -75,14 +76,22 @@ class Filing(QObject):
             if self._document.clip is clip:
                 self._document.mark_saved(version, path)
             home.remember(path)
+            self._banners.dismiss("error")
             self.remarked.emit(f"Saved {path}")
             then()
 
-        self.writer.submit("Saving", lambda _: project.save(take, path), saved, self.failed.emit)
+        def failed(error: Exception) -> None:
+            choices = {"Save Elsewhere…": lambda: self.save(ask=True)}
+            self._banners.report(error, "The work is still open, and nothing is lost.", choices)
+
+        self.writer.submit("Saving", lambda _: project.save(take, path), saved, failed)
 
     def _read(self, path: Path, read: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+        def failed(error: Exception) -> None:
+            self._banners.report(error, _READABLE, {"Open Another…": self.browse})
+
         self.reader.cancel()
-        self.reader.submit(f"Opening {path.name}", lambda job: read(job.progress), done, self.failed.emit)
+        self.reader.submit(f"Opening {path.name}", lambda job: read(job.progress), done, failed)
 
     def _open(self, path: Path) -> None:
         def opened(result: Opened | None) -> None:
@@ -90,20 +99,20 @@ class Filing(QObject):
                 if source := dialogs.ask_about_keypoints(self._window, path):
                     self._read(path, partial(tasks.open_keypoints, path, source), opened)
                 return
-            self._start(path, result, saved=tasks.is_project(path))
+            self._start(path, result, saved=project.is_project(path))
             home.remember(path)
             if not result.take:
                 self.needs_capture.emit()
 
         self._read(path, partial(tasks.open_file, path), opened)
 
-    def _start(self, path: Path | None, opened: Opened, saved: bool = False) -> None:
-        self._banners.dismiss("error", "video", "export")
+    def _start(self, path: Path | None, opened: Opened, saved: bool = False, steps: Sequence[Step] = ()) -> None:
+        self._banners.dismiss("error", "video", "export", "capture")
         self._decoder.use(None)
         self._document.reset(path, opened.clip)
         self._decoder.use(opened.video)
         if opened.take:
-            self._document.load(opened.take, saved)
+            self._document.load(opened.take, saved, steps)
         if opened.missing:
             self._banners.tell(
                 "video",
@@ -121,7 +130,9 @@ class Filing(QObject):
             self._document.rebase("Locate video", result.take)
 
         if base and path:
-            self._read(path, partial(tasks.relink, base, path), found)
+            self.reader.submit(
+                f"Opening {path.name}", lambda job: tasks.relink(base, path, job.progress), found, self._banners.report
+            )
 
     def _offer_recovery(self) -> None:
         self._banners.dismiss("recovery")
@@ -139,7 +150,8 @@ class Filing(QObject):
 
     def _recover(self, backup: Backup) -> None:
         def opened(result: Opened) -> None:
-            self._start(backup.origin, result)
+            assert result.take
+            self._start(backup.origin, result, steps=backup.steps_to(result.take))
             self.recovery.adopt(backup)
             self._offer_recovery()
 

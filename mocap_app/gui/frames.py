@@ -13,6 +13,11 @@ def row_of(frames: np.ndarray, frame: int) -> int | None:
     return row if row < len(frames) and frames[row] == frame else None
 
 
+def nearest_row(frames: np.ndarray, frame: int) -> int:
+    """That of `frame`, else of the next one, else the last."""
+    return min(int(np.searchsorted(frames, frame)), len(frames) - 1)
+
+
 def runs(values: np.ndarray) -> np.ndarray:
     """(R, 2) the start and stop of each unbroken run in whole numbers that never fall."""
     if not len(values):

@@ -4,12 +4,12 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
+from mocap_app.files import RESOURCES
 from mocap_app.gui import theme
 
 _PATHS = {
     "open": "M3 19V5h6l2 3h8v3M3 19l3-8h16l-3 8z",
     "save": "M4 4h13l3 3v13H4zM8 4v5h7V4M8 20v-7h8v7",
-    "export": "M12 15V3M8 7l4-4 4 4M4 13v7h16v-7",
     "undo": "M8 5l-4 4 4 4M4 9h11a5 5 0 0 1 0 10h-4",
     "redo": "M16 5l4 4-4 4M20 9H9a5 5 0 0 0 0 10h4",
     "play": "M7 4l13 8-13 8z",
@@ -31,12 +31,13 @@ _PATHS = {
     "close": "M6 6l12 12M18 6L6 18",
     "solid": "M10 4a2 2 0 1 0 4 0 2 2 0 1 0-4 0M7 9h10v6h-2v7H9v-7H7z",
     "sticks": "M10 4a2 2 0 1 0 4 0 2 2 0 1 0-4 0M12 7v7l-4 8M12 14l4 8M5 12l7-3 7 3",
+    "fit": "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
     "camera": "M3 7h12v10H3zM15 11l6-3v8l-6-3",
     "trail": "M3 18c5 0 3-11 8-11s3 8 7 8M21 15v.1",
     "follow": "M12 2v4M12 18v4M2 12h4M18 12h4M6 12a6 6 0 1 0 12 0 6 6 0 1 0-12 0M12 12v.1",
 }
 _SVG = (
-    '<svg viewBox="0 0 24 24">{behind}<path d="{path}" fill="none" stroke="{colour}" opacity="{opacity}" '
+    '<svg viewBox="0 0 24 24"><path d="{path}" fill="none" stroke="{colour}" opacity="{opacity}" '
     'stroke-width="1.7" stroke-linecap="round" stroke-linejoin="round"/></svg>'
 )
 
@@ -48,7 +49,7 @@ class _Engine(QIconEngine):
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         opacity = 0.35 if mode == QIcon.Mode.Disabled else 1
-        svg = _SVG.format(behind="", path=_PATHS[self._name], colour=theme.current().text, opacity=opacity)
+        svg = _SVG.format(path=_PATHS[self._name], colour=theme.current().text, opacity=opacity)
         QSvgRenderer(svg.encode()).render(painter, rect)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
@@ -66,13 +67,5 @@ def icon(name: str) -> QIcon:
     return QIcon(_Engine(name))
 
 
-def logo() -> QPixmap:
-    behind = f'<rect width="24" height="24" rx="5" fill="{theme.THEMES["dark"].accent}"/>'
-    runner = (
-        "M13.6 5.4a.6 .6 0 1 0 1.2 0 .6 .6 0 1 0-1.2 0M13 9l-2 4.5 3.5 2-1 4M11 13.5l-2 3-4 .5M7 11l2-2.5 4 .5 2 3h3.5"
-    )
-    pixmap = QPixmap(256, 256)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        QSvgRenderer(_SVG.format(behind=behind, path=runner, colour="white", opacity=1).encode()).render(painter)
-    return pixmap
+def logo() -> QIcon:
+    return QIcon(str(RESOURCES / "icon.svg"))

@@ -64,7 +64,7 @@ def brushes(chosen: bool) -> dict[str, QBrush]:
         "Partly unseen": QBrush(theme.faded(colour, 0.45 if chosen else 0.3)),
         "Filled": QBrush(QColor(theme.current().text), Qt.BrushStyle.BDiagPattern),
         "Doubtful": QBrush(QColor(theme.DOUBT)),
-        **{f"{side.capitalize()} foot planted": QBrush(QColor(colour)) for side, colour in theme.SIDES.items()},
+        **{f"{side.capitalize()} foot": QBrush(QColor(colour)) for side, colour in theme.SIDES.items()},
     }
 
 

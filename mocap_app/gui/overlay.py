@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from mocap_app.gui import theme
@@ -50,30 +50,33 @@ def sketch(person: Person, frame: int, known: np.ndarray, mirrored: bool) -> Ske
 
 def draw(painter: QPainter, sketch: Sketch, places: np.ndarray, chosen: bool) -> None:
     """Draw at `places` (K, 2), the points on screen. Guesses are dashed and hollow; pinned points are square."""
-    points = [QPointF(x, y) for x, y in places]
-    size = float(np.clip(np.ptp(places[sketch.known], axis=0).max() / 90, 1.8, 3.2))
-    painter.setOpacity(1 if chosen else 0.7)
+    points = [QPointF(x, y) for x, y in places.tolist()]
+    known, seen, colours = sketch.known.tolist(), sketch.seen.tolist(), list(map(theme.side_colour, sketch.names))
+    size = min(max(float(np.ptp(places[sketch.known], axis=0).max()) / 90, 1.8), 3.2)
+    limbs: dict[tuple[str, bool], list[QLineF]] = {}
     for a, b in EDGES:
-        if sketch.known[a] and sketch.known[b]:
-            ends = {theme.side_colour(sketch.names[end]) for end in (a, b)}
-            pen = QPen(QColor(ends.pop() if len(ends) == 1 else theme.TRUNK), size, c=Qt.PenCapStyle.RoundCap)
-            if sketch.seen[a] and sketch.seen[b]:
-                painter.setPen(QPen(_OUTLINE, size + 1.2, c=Qt.PenCapStyle.RoundCap))
-                painter.drawLine(points[a], points[b])
-            else:
-                pen.setDashPattern([1, 2.5])
-            painter.setPen(pen)
-            painter.drawLine(points[a], points[b])
-    for index in np.flatnonzero(sketch.known):
-        name, point = sketch.names[index], points[index]
-        colour = QColor(theme.side_colour(name))
-        radius = size * (0.8 if name.endswith(_SMALL) else 1.45)
-        painter.setPen(QPen(_OUTLINE if sketch.seen[index] else colour, 1))
-        painter.setBrush(colour if sketch.seen[index] else _OUTLINE)
+        if known[a] and known[b]:
+            look = colours[a] if colours[a] == colours[b] else theme.TRUNK, seen[a] and seen[b]
+            limbs.setdefault(look, []).append(QLineF(points[a], points[b]))
+    painter.setOpacity(1 if chosen else 0.7)
+    for (colour, solid), lines in limbs.items():
+        pen = QPen(QColor(colour), size, c=Qt.PenCapStyle.FlatCap)
+        if solid:
+            painter.setPen(QPen(_OUTLINE, size + 1.2, c=Qt.PenCapStyle.FlatCap))
+            painter.drawLines(lines)
+        else:
+            pen.setDashPattern([1.5, 1.5])
+        painter.setPen(pen)
+        painter.drawLines(lines)
+    for index in np.flatnonzero(sketch.known).tolist():
+        point, shade = points[index], QColor(colours[index])
+        painter.setPen(_OUTLINE if seen[index] else shade)
+        painter.setBrush(shade if seen[index] else _OUTLINE)
         if sketch.pinned[index]:
             painter.setPen(QPen(QColor("white"), 1.5))
             painter.drawRect(QRectF(point.x() - 4.5, point.y() - 4.5, 9, 9))
         else:
+            radius = size * (0.8 if sketch.names[index].endswith(_SMALL) else 1.45)
             painter.drawEllipse(point, radius, radius)
     painter.setOpacity(1)
 

@@ -52,6 +52,8 @@ class Playhead(QObject):
         self.step(int(np.abs(self.times - self.times[self.frame] - seconds).argmin()) - self.frame)
 
     def play(self, rate: int) -> None:
+        if rate == self.rate:
+            return
         self.rate = rate
         if rate:
             self.seek(0 if rate > 0 and self.frame == self.count - 1 else self.frame)

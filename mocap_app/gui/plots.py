@@ -3,14 +3,18 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGraphicsItem, QWidget
 
 from mocap_app.gui import theme
 from mocap_app.gui.document import Document
+from mocap_app.gui.lanes import HEADER
 from mocap_app.gui.playhead import Playhead
 from mocap_app.gui.series import UNITS, Series, series
-from mocap_app.gui.widgets import THEME_CHANGED, choice_box, column, label, spring, tick, toolbar
+from mocap_app.gui.widgets import THEME_CHANGED, ChoiceBox, label, row_of_widgets, tick, toolbar
 from mocap_app.gui.worker import Worker
+
+_AXIS = 40
+"""The width of the values' axis."""
 
 
 class _TimeAxis(pg.AxisItem):
@@ -26,28 +30,35 @@ class Plots(QWidget):
         self._series: Series | None = None
         self._values: dict[str, np.ndarray] = {}
         self._times = np.full(1, np.nan)
-        self.quantity = choice_box("What to plot", letters=14)
+        self.quantity = ChoiceBox("What to plot", letters=14)
         self.quantity.addItems(list(UNITS))
-        self.part = choice_box("Which joint", letters=22)
+        self.part = ChoiceBox("Which joint", letters=22)
         self.readout = label()
         self.readout.setTextFormat(Qt.TextFormat.RichText)
-        bar = toolbar()
-        for widget in (self.quantity, self.part, spring(), self.readout):
-            bar.addWidget(widget)
+        self.readout.setIndent(10)
+        # As wide as the timeline's names, so that both show a moment at the same place.
+        self.readout.setFixedSize(HEADER - _AXIS, 4 * self.fontMetrics().lineSpacing())
+        self.controls = toolbar(self.quantity, self.part)
 
         self._plot = pg.PlotWidget(enableMenu=False, axisItems={"bottom": _TimeAxis("bottom")})
         self._plot.setMinimumHeight(70)
         self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._plot.setToolTip("Click to go there. The wheel zooms; drag to pan.")
+        self.setStatusTip("Click to go there. The wheel zooms; drag to pan.")
         self._plot.setMouseEnabled(x=True, y=False)
-        self._plot.showGrid(y=True, alpha=0.15)
-        self._plot.getAxis("left").setWidth(52)
+        self._plot.showGrid(y=True, alpha=0.6)
+        self._plot.getAxis("left").setWidth(_AXIS)
         self._plot.getAxis("left").setStyle(maxTickLevel=0)
         self._plot.getAxis("bottom").setStyle(maxTickLevel=0)
         self.curves = {side: self._plot.plot(connect="finite", antialias=True) for side in ("", *theme.SIDES)}
         self._plot.setDownsampling(auto=True, mode="peak")
-        self.cursor_line = self._plot.addLine(x=0, movable=True)
-        column(self, bar, self._plot)
+        self.cursor_line = pg.InfiniteLine(movable=True)
+        self._plot.addItem(self.cursor_line, ignoreBounds=True)
+        self._plot.hideButtons()
+        self.setLayout(row := row_of_widgets(self.readout, self._plot))
+        row.setSpacing(0)
+        row.setContentsMargins(0, 0, 0, 0)
+        for item in (*(curve.curve for curve in self.curves.values()), self._plot.getAxis("left")):
+            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Only the cursor moves in playback.
         self._paint()
 
         self.cursor_line.sigDragged.connect(lambda line: self._seek(line.value()))
@@ -64,12 +75,13 @@ class Plots(QWidget):
 
     def _paint(self) -> None:
         colours = theme.current()
-        self._plot.setBackground(colours.base)
+        self._plot.setBackground(colours.window)
+        self._plot.getViewBox().setBackgroundColor(colours.base)
         self.cursor_line.setPen(colours.text)
         for side, curve in self.curves.items():
             curve.setPen(theme.side_colour(side, colours.accent))
         for edge in ("left", "bottom"):
-            self._plot.getAxis(edge).setPen(colours.muted)
+            self._plot.getAxis(edge).setPen(colours.line)
             self._plot.getAxis(edge).setTextPen(colours.muted)
 
     def _measure(self) -> None:
@@ -84,13 +96,11 @@ class Plots(QWidget):
 
     def _offer(self, measured: Series | None) -> None:
         self._series = measured
-        parts = list(measured.parts) if measured else []
-        if parts != [self.part.itemText(index) for index in range(self.part.count())]:
-            joint = self.part.currentText().partition(" ")[0] or "Knee"
-            with QSignalBlocker(self.part):
-                self.part.clear()
-                self.part.addItems(parts)
-                self.part.setCurrentIndex(max(self.part.findText(joint, Qt.MatchFlag.MatchStartsWith), 0))
+        parts, before = list(measured.parts) if measured else [], self.part.currentText()
+        joint = before.partition(" ")[0] or "Knee"
+        with QSignalBlocker(self.part):
+            self.part.fill({part: part for part in parts})
+            self.part.select(before if before in parts else next((p for p in parts if p.startswith(joint)), None))
         self._draw()
 
     def _draw(self) -> None:
@@ -115,9 +125,9 @@ class Plots(QWidget):
             self._plot.setXRange(now, now + stop - start, padding=0)
         unit = UNITS[self._series.quantity] if self._series else ""
         self.readout.setText(
-            "".join(
+            "<br>".join(
                 f'<span style="color: {theme.side_colour(side, theme.current().accent)}">●</span> '
-                f"{side.capitalize()} <b>{values[frame]:.{1 if unit == '°' else 2}f}{unit}</b> &nbsp; "
+                f"{side.capitalize()} <b>{values[frame]:.{0 if unit == '°' else 2}f}{unit}</b>"
                 for side, values in self._values.items()
                 if np.isfinite(values[frame])
             )

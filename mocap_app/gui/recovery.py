@@ -1,13 +1,14 @@
-"""A copy of unsaved work, kept up to date so that a crash or a kill loses nothing.
+"""A copy of unsaved work and its history, kept up to date so that a crash or a kill loses nothing.
 
 Each window has a folder of its own, and holds a lock on it. A folder whose lock can be taken was left by a window
 that did not close.
 """
 
+import json
 import os
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject
@@ -15,8 +16,9 @@ from PySide6.QtCore import QLockFile, QObject
 from mocap_app.files import atomic
 from mocap_app.formats import project
 from mocap_app.gui import home
-from mocap_app.gui.document import Document
+from mocap_app.gui.document import Document, Step
 from mocap_app.gui.worker import Worker
+from mocap_app.settings import Settings
 from mocap_app.take import Take
 
 
@@ -44,9 +46,23 @@ class Backup:
     def time(self) -> float:
         return self.project.stat().st_mtime
 
-    def write(self, take: Take, origin: Path) -> None:
+    def steps_to(self, take: Take) -> list[Step]:
+        """The history of the take that was read from `project`. A kill may have left it a little ahead of that."""
+        try:
+            kept = json.loads((self.folder / "history.json").read_bytes())
+            device = {"device": take.settings.device}
+            steps = [Step(step["text"], Settings(**step["settings"] | device), step["edits"]) for step in kept]
+        except (OSError, ValueError, TypeError):  # The work is worth having without it.
+            return []
+        while steps and (steps[-1].settings, steps[-1].edits) != (take.settings, len(take.edits)):
+            steps.pop()
+        return steps
+
+    def write(self, take: Take, origin: Path, steps: list[Step]) -> None:
         with atomic(self.folder / "origin") as draft:
             draft.write_bytes(os.fsencode(origin.absolute()))
+        with atomic(self.folder / "history.json") as draft:
+            draft.write_text(json.dumps([asdict(step) for step in steps]))
         project.save(take, self.project)
 
     def remove(self) -> None:
@@ -95,11 +111,10 @@ class Recovery(QObject):
         take, origin = document.take if document.unsaved else None, document.path
         if take is self._written or (take and document.detecting):
             return
-        self._written = take
-        self.worker.drop_waiting()
-        self.worker.submit(
+        self._written, steps = take, document.steps()
+        self.worker.submit_newest(
             "Keeping unsaved work",
-            lambda _: own.write(take, origin) if take and origin else own.project.unlink(missing_ok=True),
+            lambda _: own.write(take, origin, steps) if take and origin else own.project.unlink(missing_ok=True),
             lambda _: None,
             document.failed.emit,
         )

@@ -1,13 +1,12 @@
 """The settings of the open take, and what the user should know about it."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDoubleSpinBox,
     QFormLayout,
     QFrame,
@@ -18,8 +17,9 @@ from PySide6.QtWidgets import (
 from mocap_app.gui.decoder import Decoder
 from mocap_app.gui.dialogs import ask_to_open
 from mocap_app.gui.document import Document
+from mocap_app.gui.file_choice import FileChoice
 from mocap_app.gui.playhead import Playhead
-from mocap_app.gui.widgets import button, choice_box, label, number_box
+from mocap_app.gui.widgets import ChoiceBox, button, label, number_box
 from mocap_app.settings import PHONE_FOCAL, focal_pixels
 from mocap_app.skeleton import STATURE
 from mocap_app.validation import RANGES
@@ -35,7 +35,7 @@ _NUMBERS = {
 }
 _OPTIONAL = ("height", "focal", "capture_fps")
 """Worked out from the clip unless the user ticks them."""
-_BROWSE = "From a file…"
+_TITLES = {"mott": "MOTT", "app": "APP", "blazepose": "BlazePose"}
 
 
 class SettingsPanel(QScrollArea):
@@ -53,8 +53,9 @@ class SettingsPanel(QScrollArea):
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
 
         form.addRow(label("Motion", "heading"))
-        self.model = choice_box("The network that lifts 2D points to 3D")
-        self.model.activated.connect(self._choose_model)
+        browse = partial(ask_to_open, self, "Choose Weights", "Weights (*.safetensors)")
+        self.model = FileChoice("The network that lifts 2D points to 3D", "Your own weights…", browse)
+        self.model.chosen.connect(lambda model: document.configure("Change model", model=model))
         form.addRow("Model", self.model)
         self.numbers: dict[str, QDoubleSpinBox] = {}
         self.given: dict[str, QCheckBox] = {}
@@ -66,13 +67,11 @@ class SettingsPanel(QScrollArea):
         form.addRow(self.mirrored)
 
         form.addRow(label("Detection", "heading"))
-        self.detector = choice_box("What finds the 2D points")
-        self.people = choice_box("Whom to follow")
-        self.people.addItem("Everyone", "all")
-        self.people.addItem("The main person", "main")
-        self.device = choice_box("Where the networks run")
-        for text, device in (("Automatic", "auto"), ("CPU", "cpu"), ("NVIDIA GPU", "cuda"), ("Apple GPU", "mps")):
-            self.device.addItem(text, device)
+        self.detector = ChoiceBox("What finds the 2D points")
+        self.people = ChoiceBox("Whom to follow")
+        self.people.fill({"Everyone": "all", "The main person": "main"})
+        self.device = ChoiceBox("Where the networks run")
+        self.device.fill({"Automatic": "auto", "CPU": "cpu", "NVIDIA GPU": "cuda", "Apple GPU": "mps"})
         self.capture = button("", self._capture, "Detect again with these choices. Corrections are kept.")
         for text, widget in (("Detector", self.detector), ("People", self.people), ("Run on", self.device)):
             form.addRow(text, widget)
@@ -90,12 +89,9 @@ class SettingsPanel(QScrollArea):
             signal.connect(self._refresh)
 
     def offer(self, lifters: Iterable[str], detectors: Iterable[str]) -> None:
-        self.model.clear()
-        self.detector.clear()
-        for box, names in ((self.model, lifters), (self.detector, detectors)):
-            for name in names:
-                box.addItem(name, name)
-        self.model.addItem(_BROWSE)
+        for name in lifters:
+            self.model.offer(_TITLES.get(name, name), name)
+        self.detector.fill({_TITLES.get(name, name): name for name in detectors})
         self._shown = {}
         self._refresh()
 
@@ -115,14 +111,6 @@ class SettingsPanel(QScrollArea):
             self.given[name].setToolTip(f"{tip}\nUnticked, it is worked out for you.")
             self.given[name].clicked.connect(apply)
         self._form.addRow(self.given.get(name) or label(text), box)
-
-    def _choose_model(self) -> None:
-        model = self.model.currentData()
-        if model is None:
-            model = ask_to_open(self, "Choose Weights", "Weights (*.safetensors)")
-            _select(self.model, self._document.version.settings.model)
-        if model:
-            self._document.configure("Change model", model=str(model))
 
     def _capture(self) -> None:
         marks, times = self._playhead.marks, self._playhead.times
@@ -156,7 +144,7 @@ class SettingsPanel(QScrollArea):
                 self.numbers[name].setValue(changed[name])
         choices = {"model": self.model, "detector": self.detector, "person": self.people, "device": self.device}
         for name in changed.keys() & choices.keys():
-            _select(choices[name], settings[name])
+            choices[name].select(settings[name])
         for name, tick in self.given.items():
             tick.setChecked(settings[name] is not None)
             self.numbers[name].setEnabled(tick.isChecked())
@@ -168,10 +156,3 @@ class SettingsPanel(QScrollArea):
         )
         self.notes.setText("\n\n".join(notes))
         self._notes_heading.setVisible(bool(notes))
-
-
-def _select(box: QComboBox, value: str) -> None:
-    """A value that is not on offer, such as a weights file, is added."""
-    if box.findData(value) < 0:
-        box.insertItem(0, Path(value).name, value)
-    box.setCurrentIndex(box.findData(value))

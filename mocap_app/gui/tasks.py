@@ -1,7 +1,8 @@
 """What the workers run. Each function imports what it needs itself, so that the window's thread never does."""
 
+import gc
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,9 +19,13 @@ from mocap_app.settings import Settings
 from mocap_app.take import Camera, Take
 
 if TYPE_CHECKING:
+    from mocap_app.batch import Result
     from mocap_app.video import Video
 
 Box = tuple[float, float, float, float]
+BESIDE = "motion"
+"""The folder beside each clip that the queue writes to, unless it is given another."""
+_DEVICES = {"cpu": "the CPU", "cuda": "an NVIDIA GPU", "mps": "the Apple GPU"}
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,29 @@ class Opened:
     """Where a project's video used to be, if it was not found."""
 
 
+@dataclass(frozen=True)
+class Order:
+    """What the queue makes of each clip, besides its project."""
+
+    folder: Path | None
+    settings: Settings
+    formats: tuple[str, ...] = ()
+    options: ExportOptions = field(default_factory=ExportOptions)
+
+
 def warm_up() -> Catalogue:
     """Import the libraries of the 3D view and the plots, and read the plugins."""
-    for module in ("mocap_app.figure", "mocap_app.angles", "vispy.scene", "pyqtgraph"):
+    for module in ("mocap_app.gui.stage.drawing", "mocap_app.angles", "pyqtgraph"):
         import_module(module)
+    # Or the collector would walk through all of that now and then, and stall the window for over 50 ms.
+    gc.freeze()
     return Catalogue(list(registry.lifters()), list(registry.detectors()), registry.exporters(), registry.broken())
+
+
+def device_name(device: str) -> str:
+    from mocap_app.runtime import choose_device
+
+    return _DEVICES[choose_device(device)]
 
 
 def open_file(path: Path, progress: Progress) -> Opened | None:
@@ -62,7 +85,7 @@ def open_file(path: Path, progress: Progress) -> Opened | None:
     from mocap_app.formats.keypoint_files import is_keypoint_file
     from mocap_app.video import Video
 
-    if is_project(path):
+    if project.is_project(path):
         take = project.load(path)
         # The device that made a project may not be on this machine.
         return _with_video(replace(take, settings=replace(take.settings, device=Settings.device)), progress)
@@ -70,10 +93,6 @@ def open_file(path: Path, progress: Progress) -> Opened | None:
         return None
     video = Video(path, progress)
     return Opened(video.clip, video)
-
-
-def is_project(path: Path) -> bool:
-    return path.suffix.lower() == project.SUFFIX
 
 
 def open_keypoints(path: Path, source: KeypointSource, progress: Progress) -> Opened:
@@ -116,6 +135,14 @@ def export(take: Take, path: Path, options: ExportOptions, progress: Progress) -
     from mocap_app import pipeline
 
     return pipeline.export(take, path, options, progress)
+
+
+def fulfil(order: Order, source: Path, progress: Progress) -> "Result":
+    from mocap_app import batch
+
+    folder = order.folder or source.parent / BESIDE
+    [job] = batch.plan([source], folder, ["mocap", *order.formats], order.options, **vars(order.settings))
+    return batch.run(job, progress)
 
 
 def _with_video(take: Take, progress: Progress) -> Opened:

@@ -2,14 +2,20 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDir, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
-# From Okabe and Ito's set, which stays distinct under every common kind of colour blindness.
+from mocap_app.files import RESOURCES
+
+# Colours that are seen together stay distinct under each kind of colour blindness, and a test holds them to that.
 SIDES = {"left": "#e69f00", "right": "#56b4e9"}
-DOUBT = "#cc79a7"
+"""From Okabe and Ito's set."""
 TRUNK = "#d9dde3"
+DOUBT = "#f2a0c8"
+GHOST = "#a98bff"
+LIT = ("#fde725", "#ffffff")
+"""Of the joint that attends, and of the one attended to."""
 
 
 @dataclass(frozen=True)
@@ -17,47 +23,18 @@ class Theme:
     window: str
     base: str
     raised: str
+    floor: str
     line: str
     text: str
     muted: str
     accent: str
+    danger: str
 
 
 THEMES = {
-    "dark": Theme("#22252a", "#17191d", "#30343b", "#3c414a", "#e6e8ec", "#99a0ab", "#14907a"),
-    "light": Theme("#eff1f4", "#ffffff", "#e0e3e8", "#c6cbd3", "#1c2026", "#5f6773", "#0b806c"),
+    "dark": Theme("#22252a", "#17191d", "#30343b", "#2d3037", "#3c414a", "#e6e8ec", "#99a0ab", "#12866f", "#ff8a50"),
+    "light": Theme("#eff1f4", "#ffffff", "#e0e3e8", "#e9ebef", "#c6cbd3", "#1c2026", "#5f6773", "#0b806c", "#b83f00"),
 }
-
-_STYLE = """
-QMainWindow::separator {{ background: {window}; width: 5px; height: 5px; }}
-QMainWindow::separator:hover {{ background: {accent}; }}
-QDockWidget::title {{ background: {raised}; padding: 3px 8px; }}
-QToolBar {{ border: none; spacing: 2px; padding: 2px 4px; }}
-QToolBar::separator {{ background: {line}; width: 1px; margin: 5px 6px; }}
-QToolButton {{ border: none; border-radius: 4px; padding: 4px; }}
-QToolButton:hover {{ background: {raised}; }}
-QToolButton:checked, QToolButton:pressed {{ background: {line}; }}
-QPushButton {{ background: {raised}; border: 1px solid {line}; border-radius: 5px; padding: 5px 14px; }}
-QPushButton:hover, QPushButton:focus {{ border-color: {accent}; }}
-QPushButton:default:enabled {{ background: {accent}; border-color: {accent}; color: white; }}
-QPushButton[role="link"] {{ background: none; border-color: transparent; text-align: left; padding: 5px 8px; }}
-QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ background: {raised}; }}
-QCheckBox::indicator:unchecked {{ background: {base}; border: 1px solid {muted}; width: 12px; height: 12px; }}
-QCheckBox {{ min-height: 22px; }}
-QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
-QProgressBar {{ background: {line}; border: none; border-radius: 3px; max-height: 6px; }}
-QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
-QStatusBar::item {{ border: none; }}
-QListWidget {{ border: 1px solid {line}; }}
-QListWidget::item {{ padding: 6px; }}
-QListWidget::item:selected {{ background: {accent}; color: white; }}
-QLabel[role="muted"] {{ color: {muted}; }}
-QLabel[role="heading"] {{ color: {muted}; font-weight: bold; padding-top: 6px; qproperty-indent: 0; }}
-QLabel[role="title"] {{ font-size: 26pt; }}
-QFrame#banner {{ background: {raised}; border-left: 4px solid {accent}; }}
-QFrame#banner[topic="error"] {{ border-color: #d55e00; }}
-QFrame#drop {{ background: {base}; border: 2px dashed {line}; border-radius: 12px; }}
-"""
 
 
 def current() -> Theme:
@@ -83,9 +60,13 @@ def apply(name: str) -> str:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText, role.ToolTipText):
         palette.setColor(each, QColor(theme.text))
-        palette.setColor(QPalette.ColorGroup.Disabled, each, faded(theme.text, 0.38))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded(theme.text, 0.45))
     QApplication.setPalette(palette)
-    return _STYLE.format(**vars(theme))
+    QDir.setSearchPaths("style", [str(RESOURCES / "style")])
+    sheet = (RESOURCES / "style" / "window.qss").read_text(encoding="utf-8")
+    for colour, value in vars(theme).items():
+        sheet = sheet.replace(f"@{colour}", value)
+    return sheet
 
 
 def faded(colour: str, opacity: float) -> QColor:

@@ -43,8 +43,9 @@ class Timeline(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumHeight(RULER + LANE)
-        self.setToolTip(
-            "Drag to scrub. Shift-drag marks a range.\nCtrl-drag on a foot's strip plants or frees it.\n"
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setStatusTip(
+            "Drag to scrub. Shift-drag marks a range. Ctrl-drag on a foot's strip plants or frees it. "
             "Ctrl and the wheel zooms. Right-click for corrections."
         )
         self._document, self._playhead = document, playhead
@@ -68,9 +69,11 @@ class Timeline(QAbstractScrollArea):
         return RULER + index * LANE - self.verticalScrollBar().value()
 
     def set_extra_lane(self, paint: LanePainter | None) -> None:
-        """A lane under the people's."""
+        """A lane under the people's, scrolled into view."""
         self._extra_lane = paint
         self._lay_out()
+        if paint:
+            self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
 
     def zoom(self, factor: float, x: float | None = None) -> None:
         """Magnify about `x`, or about the playhead. A factor of 0 shows the whole clip."""

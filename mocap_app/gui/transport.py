@@ -44,22 +44,28 @@ class Transport(QToolBar):
         ]
         self._position = label()
         self._position.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self._position.setContentsMargins(8, 0, 8, 0)
         self.addActions([first, back, self._play, on, last, loop, mark_in, mark_out])
         self.addWidget(self._position)
         self.addWidget(_Legend())
+        playhead.marks_changed.connect(self._make_room)
         playhead.moved.connect(self._show_position)
         playhead.rate_changed.connect(self._show_rate)
+
+    def _make_room(self) -> None:
+        """A label of fixed size can change its text without the whole window being laid out again."""
+        self._position.setFixedSize(self._position.fontMetrics().size(0, f" {self._text(self._playhead.count - 1)} "))
 
     def _show_rate(self) -> None:
         self._play.setIcon(icon("pause" if self._playhead.rate else "play"))
         self._show_position()
 
     def _show_position(self) -> None:
+        self._position.setText(self._text(self._playhead.frame))
+
+    def _text(self, frame: int) -> str:
         playhead = self._playhead
-        frame = f"{playhead.frame:>{len(str(playhead.count - 1))}}"
         rate = f"{playhead.rate}x" if playhead.rate not in (0, 1) else ""
-        self._position.setText(f"{clock(playhead.times[playhead.frame])}  frame {frame} {rate:>3}")
+        return f" {clock(playhead.times[frame])}  frame {frame:>{len(str(playhead.count - 1))}} {rate:>3}"
 
 
 class _Legend(QWidget):
@@ -68,6 +74,10 @@ class _Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.setToolTip(
+            "Partly unseen: a limb is hidden, and was inferred.\nFilled: nobody was seen, and a short gap is bridged.\n"
+            "Doubtful: worth a look; N goes to the next.\nLeft and right foot: planted on the floor."
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         brushes = lanes.brushes(chosen=True)

@@ -11,7 +11,7 @@ from mocap_app.gui.decoder import Decoder
 from mocap_app.gui.document import Document
 from mocap_app.gui.overlay import Sketch
 from mocap_app.gui.playhead import Playhead
-from mocap_app.gui.widgets import switch
+from mocap_app.gui.widgets import action, spring, switch, toolbar
 from mocap_app.keypoints import KEYPOINTS
 
 REACH = 9
@@ -27,10 +27,14 @@ class VideoPane(QWidget):
 
     def __init__(self, document: Document, playhead: Playhead, decoder: Decoder) -> None:
         super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(200, 140)
+        self.setStatusTip(
+            "Drag a joint to correct it. Click a person to choose them. The wheel zooms, and a drag pans."
+        )
         self._document, self._playhead, self._decoder = document, playhead, decoder
         self.frame = 0
-        """The frame on screen. It trails the playhead while a picture is decoded, and the skeletons stay with it."""
+        """That of the skeletons. They wait for the picture of a step or of playback, and go ahead of a jump's."""
         self.picture: QImage | None = None
         self.sketches: list[Sketch] = []
         self._known: dict[int, np.ndarray] = {}
@@ -39,13 +43,15 @@ class VideoPane(QWidget):
         self._pressed_at: np.ndarray | None = None
         self._joint: tuple[Sketch, int] | None = None
         self._moved = False
-        self.skeletons = switch(self, "2D &Skeletons", lambda _: self._resketch(), True, "Ctrl+K")
+        self.skeletons = switch(self, "2D &Skeletons", lambda _: self._resketch(), True, "Ctrl+K", "sticks")
         self.boxing = switch(
             self, "&Add Person", lambda _: self._hover(), False, "B", "box", "Draw a box round someone who was missed"
         )
+        fit = action(self, "Fit", self._fit, picture="fit", tip="Show the whole picture, as a double click does")
+        self.controls = toolbar(spring(), self.skeletons, fit)
         document.clip_changed.connect(self._start_afresh)
         document.take_changed.connect(self._on_take)
-        playhead.moved.connect(self._request)
+        playhead.moved.connect(self._follow)
         decoder.changed.connect(self._request)
         decoder.decoded.connect(self._show)
 
@@ -78,8 +84,18 @@ class VideoPane(QWidget):
         self.update()
 
     def _start_afresh(self) -> None:
-        self._zoom, self._pan, self.picture = 1.0, np.zeros(2), None
+        self.picture = None
+        self._fit()
+
+    def _fit(self) -> None:
+        self._zoom, self._pan = 1.0, np.zeros(2)
         self._request()
+
+    def _follow(self) -> None:
+        self._request()
+        if not self._playhead.rate and abs(self._playhead.frame - self.frame) > 1:
+            self.frame = self._playhead.frame
+            self._resketch()
 
     def _on_take(self) -> None:
         self._known = {person.number: person.track.confidence.max(axis=0) > 0 for person in self._document.shown}
@@ -88,12 +104,12 @@ class VideoPane(QWidget):
     def _request(self) -> None:
         if self._decoder.video and self._document.clip:
             side = self._sizes()[0].max() * self._placement()[0] * self.devicePixelRatioF()
-            self._decoder.request(self._playhead.frame, int(side))
+            self._decoder.request(self._playhead.frame, round(side))
         else:
             self._show(self._playhead.frame, None)
 
     def _show(self, frame: int, picture: QImage | None) -> None:
-        self.frame, self.picture = frame, picture
+        self.frame, self.picture = frame if self._playhead.rate else self._playhead.frame, picture
         self._resketch()
 
     def _resketch(self) -> None:
@@ -113,12 +129,12 @@ class VideoPane(QWidget):
             painter.fillRect(self.rect(), QColor(theme.THEMES["dark"].base))  # A light surround would glare.
             if not clip:
                 return
-            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
             area = _rectangle(self.to_screen(np.array([[0, 0], [clip.width, clip.height]])))
             if self.picture:
-                painter.drawImage(area, self.picture)
+                self._paint_picture(painter, area, self.picture)
             else:
                 painter.fillRect(area, QColor("#0d0e10"))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for sketch in self.sketches:
                 chosen, places = sketch.person is self._document.person, self.to_screen(sketch.points)
                 overlay.draw(painter, sketch, places, chosen)
@@ -128,6 +144,16 @@ class VideoPane(QWidget):
                     overlay.tag(painter, sketch.person.name, above, *([colours.accent] if chosen else []))
             self.painted.emit(painter)
             self._paint_tool(painter)
+
+    def _paint_picture(self, painter: QPainter, area: QRectF, picture: QImage) -> None:
+        """One that was decoded for this size goes on pixel for pixel, which is sharper and quicker."""
+        ratio = self.devicePixelRatio()
+        if abs(picture.width() - ratio * area.width()) < 1:
+            picture.setDevicePixelRatio(ratio)
+            painter.drawImage((area.topLeft() * ratio).toPoint().toPointF() / ratio, picture)
+        else:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(area, picture)
 
     def _paint_tool(self, painter: QPainter) -> None:
         if self.boxing.isChecked():
@@ -210,8 +236,7 @@ class VideoPane(QWidget):
             self._document.choose(min(hits, key=lambda number: (bodies[number].center() - pointer).manhattanLength()))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._zoom, self._pan = 1.0, np.zeros(2)
-        self._request()
+        self._fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         pointer = _position(event)

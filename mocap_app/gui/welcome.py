@@ -6,12 +6,12 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QVBoxLayout, QWidget
 
 from mocap_app.files import RESOURCES
 from mocap_app.gui import home
 from mocap_app.gui.icons import logo
-from mocap_app.gui.widgets import button, label
+from mocap_app.gui.widgets import button, label, row_of_widgets
 
 SAMPLE = RESOURCES / "sample.mp4"
 WIDTH = 560
@@ -19,28 +19,26 @@ _CENTRE = Qt.AlignmentFlag.AlignHCenter
 
 
 class Welcome(QWidget):
-    def __init__(self, browse: Callable[[], None], open_path: Callable[[Path], None]) -> None:
+    def __init__(
+        self, browse: Callable[[], None], open_path: Callable[[Path], None], queue: Callable[[], None]
+    ) -> None:
         super().__init__()
         self._open = open_path
-        emblem = QLabel(pixmap=logo(), scaledContents=True)
+        emblem = QLabel(pixmap=logo().pixmap(256), scaledContents=True)
         emblem.setFixedSize(64, 64)
-        choose = button("Open a Video…", browse)
+        choose = button("Open a Video…", browse, "Or a photo, a project or a file of keypoints (Ctrl+O)")
         choose.setDefault(True)
-        buttons = QHBoxLayout()
-        buttons.addStretch()
-        buttons.addWidget(choose)
-        buttons.addWidget(
-            button("Try the Sample", lambda: open_path(SAMPLE), "Capture the clip that comes with the app")
-        )
-        buttons.addStretch()
+        sample = button("Try the Sample", lambda: open_path(SAMPLE), "Capture the clip that comes with the app")
+        many = button("Capture Many Clips…", queue, "Queue them, and export each when it is done")
+        buttons = row_of_widgets(None, choose, sample, many, None)
 
         drop = QFrame()
         drop.setObjectName("drop")
         drop.setFixedWidth(WIDTH)
         inside = QVBoxLayout(drop)
-        inside.setSpacing(14)
-        inside.setContentsMargins(24, 28, 24, 24)
-        inside.addWidget(label("Drop a video, a folder of images, a project or keypoints here"), alignment=_CENTRE)
+        inside.setSpacing(18)
+        inside.setContentsMargins(24, 34, 24, 30)
+        inside.addWidget(label("Drop a video here", "lead"), alignment=_CENTRE)
         inside.addLayout(buttons)
         inside.addWidget(
             label("Best with the whole body in view, good light and a steady camera.", "muted"), 0, _CENTRE
@@ -65,12 +63,19 @@ class Welcome(QWidget):
         recent.setFixedWidth(WIDTH)
         rows = QVBoxLayout(recent)
         rows.setSpacing(0)
+        rows.setContentsMargins(0, 8, 0, 0)
         if paths := home.recent_files():
-            rows.addWidget(label("Recent", "heading"))
+            rows.addWidget(label("  Recent", "heading"))
         for path in paths:
-            name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, WIDTH - 60)
-            rows.addWidget(button(name, partial(self._open, path), str(path), "link"))
+            name, folder = self._fitted(path.name), self._fitted("Sample" if path == SAMPLE else str(path.parent))
+            link = button(name, partial(self._open, path), str(path), "link")
+            link.setLayout(row_of_widgets(None, label(folder, "muted")))
+            link.layout().setContentsMargins(0, 0, 8, 0)  # type: ignore[union-attr]
+            rows.addWidget(link)
         self._page.replaceWidget(self._recent, recent)
         self._recent.hide()
         self._recent.deleteLater()
         self._recent = recent
+
+    def _fitted(self, text: str) -> str:
+        return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, WIDTH // 2 - 20)

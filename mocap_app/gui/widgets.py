@@ -1,18 +1,22 @@
 """Small pieces that several panes are made of."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QUrl
-from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
+from PySide6.QtGui import QAction, QDesktopServices, QImage, QKeySequence
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
+    QHBoxLayout,
     QLabel,
     QPushButton,
     QSizePolicy,
     QToolBar,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -37,6 +41,16 @@ def button(text: str, pressed: Callable[[], object], tip: str = "", role: str = 
     return result
 
 
+def icon_button(picture: str, pressed: Callable[[], object], tip: str) -> QToolButton:
+    result = QToolButton()
+    result.setIcon(icon(picture))
+    result.setIconSize(QSize(14, 14))
+    result.setToolTip(tip)
+    result.setAccessibleName(tip)
+    result.clicked.connect(lambda: pressed())
+    return result
+
+
 def number_box(lowest: float, highest: float, step: float, decimals: int, unit: str, tip: str) -> QDoubleSpinBox:
     """It reports a typed number once, when it is complete, and then hands the keys back to the window."""
     box = QDoubleSpinBox(decimals=decimals, singleStep=step, suffix=unit)
@@ -47,13 +61,25 @@ def number_box(lowest: float, highest: float, step: float, decimals: int, unit: 
     return box
 
 
-def choice_box(tip: str, letters: int = 12) -> QComboBox:
+class ChoiceBox(QComboBox):
     """It keeps its width whatever it holds, and a click on it leaves the keys with the window."""
-    box = QComboBox(minimumContentsLength=letters)
-    box.setToolTip(tip)
-    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return box
+
+    def __init__(self, tip: str, letters: int = 12) -> None:
+        super().__init__(minimumContentsLength=letters, maxVisibleItems=24)
+        self.setToolTip(tip)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def fill(self, items: Mapping[str, object]) -> None:
+        """Texts and their values. The list is left alone if it is the same, as the user may have it open."""
+        if [*items] != [self.itemText(index) for index in range(self.count())]:
+            self.clear()
+            for text, value in items.items():
+                self.addItem(text, value)
+
+    def select(self, value: Any) -> None:
+        """The first item, if none has that value."""
+        self.setCurrentIndex(max(self.findData(value), 0))
 
 
 def action(
@@ -96,8 +122,11 @@ def tooltip(text: str) -> str:
     return text and f"<span>{html.escape(text)}</span>"
 
 
-def toolbar() -> QToolBar:
-    return QToolBar(iconSize=QSize(18, 18), movable=False)
+def toolbar(*controls: QWidget | QAction) -> QToolBar:
+    bar = QToolBar(iconSize=QSize(18, 18), movable=False)
+    for control in controls:
+        bar.addAction(control) if isinstance(control, QAction) else bar.addWidget(control)
+    return bar
 
 
 def spring() -> QWidget:
@@ -114,6 +143,21 @@ def column(parent: QWidget, *widgets: QWidget) -> None:
     layout.setContentsMargins(0, 0, 0, 0)
     for widget in widgets:
         layout.addWidget(widget, stretch=widget is widgets[-1])
+
+
+def row_of_widgets(*widgets: QWidget | None) -> QHBoxLayout:
+    """None takes the spare width."""
+    layout = QHBoxLayout()
+    for widget in widgets:
+        layout.addWidget(widget) if widget else layout.addStretch()
+    return layout
+
+
+def image_of(rgb: np.ndarray) -> QImage:
+    height, width, _ = rgb.shape
+    # Converting makes the copy that outlives the array, in the form that is quickest to paint.
+    borrowed = QImage(rgb.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    return borrowed.convertToFormat(QImage.Format.Format_RGB32)
 
 
 def reveal(path: Path) -> None:

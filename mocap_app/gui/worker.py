@@ -76,15 +76,18 @@ class Worker(QObject):
         self._thread.submit(self._run, job, work, done, failed)
         self.changed.emit()
 
-    def afterwards(self, tidy: Callable[[], None]) -> None:
-        """Run `tidy` once the jobs before it have ended. It cannot be cancelled."""
-        self._thread.submit(tidy)
-
-    def drop_waiting(self) -> None:
-        """Forget the jobs that have not started, so that the newest request is the next."""
+    def submit_newest(
+        self, title: str, work: Callable[[Job], Any], done: Callable[[Any], None], failed: Callable[[Exception], None]
+    ) -> None:
+        """The newest request wins: a job that is running finishes and reports, and those that wait are dropped."""
         for job in self._jobs:
             if not job.started:
                 job.cancelled = True
+        self.submit(title, work, done, failed)
+
+    def afterwards(self, tidy: Callable[[], None]) -> None:
+        """Run `tidy` once the jobs before it have ended. It cannot be cancelled."""
+        self._thread.submit(tidy)
 
     def cancel(self) -> None:
         """Stop every job at its next report. None of them is heard from again."""

@@ -4,37 +4,32 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtGui import QOpenGLContext
-from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QTabWidget
 
 from mocap_app.gui import home
 from mocap_app.gui.decoder import Decoder
 from mocap_app.gui.document import Document
+from mocap_app.gui.pane import Pane
 from mocap_app.gui.playhead import Playhead
 from mocap_app.gui.settings_panel import SettingsPanel
+from mocap_app.gui.stage.pane import Stage
 from mocap_app.gui.timeline import Timeline
 from mocap_app.gui.transport import Transport
 from mocap_app.gui.video_pane import VideoPane
-from mocap_app.gui.widgets import column, label
 
 if TYPE_CHECKING:
     from mocap_app.gui.inspector.inspecting import Inspecting
     from mocap_app.gui.plots import Plots
-    from mocap_app.gui.stage import Stage
 
 INSPECTOR = ("Sampling", "Attention", "Compare")
-# Each workspace, and the preference that holds its layout.
-LAYOUTS = {"Capture": "layout", "Inspect": "inspect-layout"}
-NO_OPENGL = (
-    "The 3D view needs OpenGL 2.1, which could not be started. Update the graphics driver; on Debian or Ubuntu, "
-    "install libgl1-mesa-dri.\n\nCapture, corrections and exports work without it."
-)
+WORKSPACES = ("Capture", "Inspect")
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+_BARS, _SETTINGS, _TIMELINE = 90, 264, 144
+"""The height of the window's own bars, and the default width and height of two panes."""
 
 
 class Workspace(QMainWindow):
-    completed = Signal()
     inspector_made = Signal(object)
 
     def __init__(self, document: Document, playhead: Playhead, decoder: Decoder) -> None:
@@ -42,58 +37,92 @@ class Workspace(QMainWindow):
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self._document, self._playhead = document, playhead
         self.video = VideoPane(document, playhead, decoder)
+        self.stage = Stage(document, playhead)
         self.transport = Transport(playhead)
         self.timeline = Timeline(document, playhead)
         self.settings = SettingsPanel(document, playhead, decoder)
-        self.stage: Stage | None = None
         self.plots: Plots | None = None
         self.inspecting: Inspecting | None = None
-        self.current = "Capture"
-        self.docks: dict[str, QDockWidget] = {}
-        column(time := QWidget(), self.transport, self.timeline)
-        panes = {"Video": self.video, "3D": QWidget(), "Plots": QWidget(), "Timeline": time, "Settings": self.settings}
-        for title, pane in (panes | {title: QWidget() for title in INSPECTOR}).items():
-            self.docks[title] = QDockWidget(title, self)
-            self.docks[title].setObjectName(title)
-            self.docks[title].setWidget(pane)
+        self.current = WORKSPACES[0]
+        self._laid_out = False
+
+        titles = ("Video", "3D", "Plots", "Timeline", "Settings", *INSPECTOR)
+        self.docks = {title: Pane(title, self) for title in titles}
+        self.docks["Video"].fill(self.video, self.video.controls)
+        self.docks["3D"].fill(self.stage, self.stage.controls)
+        self.docks["Timeline"].fill(self.timeline, self.transport)
+        self.docks["Settings"].fill(self.settings)
         for title in INSPECTOR:
             self.docks[title].hide()
             self.docks[title].visibilityChanged.connect(partial(self._tell_inspector, title))
-        context = QOpenGLContext()
-        self._has_opengl = context.create() and context.format().version() >= (2, 1)
-        if self._has_opengl:
-            # Qt closes and reopens a window that gains its first OpenGL widget, so it has one from the start.
-            QOpenGLWidget(self).hide()
 
     def complete(self) -> None:
-        """Add the panes whose libraries are slow to import, and lay all out. Call it once the window is on screen."""
-        if self.plots:
-            return
+        """Add what is slow to load. Call it once the window is on screen and the libraries have been imported."""
         from mocap_app.gui.plots import Plots
 
         self.plots = Plots(self._document, self._playhead)
-        self.docks["Plots"].setWidget(self.plots)
-        if self._has_opengl:
-            from mocap_app.gui.stage import Stage
+        self.docks["Plots"].fill(self.plots, self.plots.controls)
+        self.stage.start_opengl()
 
-            self.stage = Stage(self._document, self._playhead)
-        apology = label(NO_OPENGL, "muted", wrap=True)
-        apology.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        apology.setMargin(16)
-        self.docks["3D"].setWidget(self.stage or apology)
-        self._restore_layout()
-        self.completed.emit()
+    def lay_out(self) -> None:
+        """For the first clip, by when the window has its size."""
+        if not self._laid_out:
+            self._laid_out = True
+            self._restore_layout()
 
     def switch_to(self, name: str) -> None:
-        """Show one of `LAYOUTS`, as the user left it."""
+        """Show one of `WORKSPACES`, as the user left it."""
         if name != self.current:
             self.remember_layout()
             self.current = name
             self._restore_layout()
 
+    def remember_layout(self) -> None:
+        if self._laid_out:
+            home.preferences().setValue(f"layouts/{self.current}", self.saveState())
+
+    def reset_layout(self) -> None:
+        for dock in self.docks.values():
+            dock.setFloating(False)
+            self.removeDockWidget(dock)
+        arrange = self._arrange_inspect if self.current == "Inspect" else self._arrange_capture
+        arrange(self.window().width(), self.window().height() - _BARS - _TIMELINE)
+
     def _restore_layout(self) -> None:
         self.reset_layout()
-        self.restoreState(home.preferences().value(LAYOUTS[self.current], QByteArray()))  # type: ignore[arg-type]
+        self.restoreState(home.preferences().value(f"layouts/{self.current}", QByteArray()))  # type: ignore[arg-type]
+
+    def _arrange_capture(self, width: int, height: int) -> None:
+        video, stage, plots, timeline, settings, *inspector = self.docks.values()
+        self.addDockWidget(_LEFT, video)
+        self.addDockWidget(_RIGHT, settings)
+        self.splitDockWidget(video, timeline, _DOWN)
+        self.splitDockWidget(video, plots, _DOWN)
+        self.splitDockWidget(video, stage, _ACROSS)
+        for dock in inspector:
+            self.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, dock)
+        for dock in (video, stage, plots, timeline, settings):
+            dock.show()
+        width -= _SETTINGS
+        self.resizeDocks([video, stage, settings], [int(width * 0.56), int(width * 0.44), _SETTINGS], _ACROSS)
+        self.resizeDocks([video, plots, timeline], [int(height * 0.73), int(height * 0.27), _TIMELINE], _DOWN)
+
+    def _arrange_inspect(self, width: int, height: int) -> None:
+        video, stage, plots, timeline, settings, sampling, attention, compare = self.docks.values()
+        self.addDockWidget(_LEFT, video)
+        self.addDockWidget(_RIGHT, settings)
+        self.splitDockWidget(video, timeline, _DOWN)
+        self.splitDockWidget(video, plots, _DOWN)
+        self.splitDockWidget(video, sampling, _ACROSS)
+        self.splitDockWidget(video, stage, _DOWN)
+        self.tabifyDockWidget(sampling, attention)
+        self.tabifyDockWidget(attention, compare)
+        for dock in (video, stage, timeline, sampling, attention, compare):
+            dock.show()
+        sampling.raise_()
+        left = max(int(width * 0.29), stage.titleBarWidget().sizeHint().width() + 4)
+        self.resizeDocks([video, sampling], [left, width - left], _ACROSS)
+        self.resizeDocks([video, stage, sampling, timeline], [height // 2, height // 2, height, _TIMELINE], _DOWN)
 
     def _tell_inspector(self, title: str, in_sight: bool) -> None:
         """Its panels are made when one is first seen."""
@@ -102,51 +131,7 @@ class Workspace(QMainWindow):
 
             self.inspecting = Inspecting(self._document, self._playhead, self.video, self.stage, self.timeline)
             for name, panel in self.inspecting.panels.items():
-                self.docks[name].setWidget(panel)
+                self.docks[name].fill(panel, panel.controls)
             self.inspector_made.emit(self.inspecting)
         if self.inspecting:
             self.inspecting.set_in_sight(title, in_sight)
-
-    def reset_layout(self) -> None:
-        for dock in self.docks.values():
-            dock.setFloating(False)
-            self.removeDockWidget(dock)
-        (self._lay_out_inspect if self.current == "Inspect" else self._lay_out_capture)()
-
-    def _lay_out_inspect(self) -> None:
-        video, stage, plots, timeline, settings, sampling, attention, compare = self.docks.values()
-        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, video)
-        self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, settings)
-        self.splitDockWidget(video, timeline, _DOWN)
-        self.splitDockWidget(video, plots, _DOWN)
-        self.splitDockWidget(timeline, compare, _ACROSS)
-        self.splitDockWidget(video, sampling, _ACROSS)
-        self.splitDockWidget(video, stage, _DOWN)
-        self.tabifyDockWidget(sampling, attention)
-        for dock in (video, stage, timeline, sampling, attention, compare):
-            dock.show()
-        sampling.raise_()
-        width, height = self.window().width(), self.window().height() - 90
-        self.resizeDocks([video, sampling], [int(width * 0.3), int(width * 0.7)], _ACROSS)
-        self.resizeDocks([timeline, compare], [width // 2, width // 2], _ACROSS)
-        top = int(height * 0.73)
-        self.resizeDocks([video, stage, sampling, timeline], [top // 2, top // 2, top, height - top], _DOWN)
-
-    def _lay_out_capture(self) -> None:
-        video, stage, plots, timeline, settings, *inspector = self.docks.values()
-        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, video)
-        self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, settings)
-        self.splitDockWidget(video, timeline, _DOWN)
-        self.splitDockWidget(video, plots, _DOWN)
-        self.splitDockWidget(video, stage, _ACROSS)
-        for dock in inspector:
-            self.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, dock)
-        for dock in (video, stage, plots, timeline, settings):
-            dock.show()
-        width, height = self.window().width() - 270, self.window().height() - 90
-        self.resizeDocks([video, stage, settings], [int(width * 0.56), int(width * 0.44), 270], _ACROSS)
-        self.resizeDocks([video, plots, timeline], [height - 330, 160, 170], _DOWN)
-
-    def remember_layout(self) -> None:
-        if self.plots:
-            home.preferences().setValue(LAYOUTS[self.current], self.saveState())

@@ -13,18 +13,17 @@ from mocap_app.progress import silent
 from mocap_app.settings import Settings
 from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter
-from tests.gui.display import xvfb
+from tests.gui.display import environment, xvfb
 from tests.gui.driver import Driver
 
 FRAMES = 32
 
 
 @pytest.fixture(scope="package")
-def qapp():
+def qapp(tmp_path_factory):
     with xvfb() as display, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DISPLAY", display)
-        patch.setenv("QT_QPA_PLATFORM", "xcb")
-        patch.setenv("QT_QPA_PLATFORMTHEME", "generic")  # Qt's own file dialogs, which a test can fill in.
+        for name, value in environment(display, tmp_path_factory.mktemp("home")).items():
+            patch.setenv(name, value)
         app = application()
         yield app
         app.shutdown()

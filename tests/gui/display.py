@@ -8,6 +8,17 @@ from contextlib import contextmanager
 import pytest
 
 
+def environment(display, home):
+    """For a window on that display, which keeps its files under `home`."""
+    return {
+        "DISPLAY": display,
+        "QT_QPA_PLATFORM": "xcb",
+        "QT_QPA_PLATFORMTHEME": "generic",  # Qt's own file dialogs, which a test can fill in.
+        "XDG_STATE_HOME": str(home / "state"),
+        "XDG_CONFIG_HOME": str(home / "config"),
+    }
+
+
 @contextmanager
 def xvfb(size="1366x768"):
     if not shutil.which("Xvfb"):

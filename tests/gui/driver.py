@@ -2,10 +2,11 @@
 
 import time
 
-from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
-from PySide6.QtGui import QAction, QKeySequence
+import numpy as np
+from PySide6.QtCore import QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit
 
 from mocap_app.gui import lanes
 from mocap_app.gui.window import Window
@@ -16,13 +17,18 @@ PATIENCE = 120
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
+def pause(milliseconds):
+    """Unlike `QTest.qWait`, it lets the workers run."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "the window never got there"
-        loop = QEventLoop()
-        QTimer.singleShot(25, loop.quit)
-        loop.exec()
+        pause(10)
 
 
 def click(parent, text):
@@ -35,6 +41,29 @@ def drag(widget, start, end, modifier=PLAIN):
     QTest.mousePress(widget, LEFT, modifier, start)
     QTest.mouseMove(widget, end)
     QTest.mouseRelease(widget, LEFT, modifier, end)
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    place = QPointF(300, 300)
+    QApplication.sendEvent(window, QDragEnterEvent(place, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+    QApplication.sendEvent(window, QDropEvent(place, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+    pause(1)
+
+
+def pick(box, text):
+    """Choose the item of a list that starts with that text."""
+    box.showPopup()
+    box.view().setCurrentIndex(box.model().index(box.findText(text, Qt.MatchFlag.MatchStartsWith), 0))
+    QTest.keyClick(box.view(), Qt.Key.Key_Return)
+
+
+def pixels(picture):
+    """(H, W, 3) of a widget or an image."""
+    image = picture if isinstance(picture, QImage) else picture.grab().toImage()
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
 
 
 def pressing(text):
@@ -71,7 +100,7 @@ class Driver:
 
     def _answer(self):
         dialog = QApplication.activeModalWidget()
-        if dialog and dialog not in self._answering:
+        if dialog in self.window.findChildren(QDialog) and dialog not in self._answering:
             self._answering.add(dialog)
             try:
                 assert self._answers, f"an unexpected dialog: {dialog.windowTitle()}"
@@ -87,6 +116,23 @@ class Driver:
     def open(self, path, *answers):
         self.expect(typing(path), *answers)
         self.press("Ctrl+O")
+
+    def export(self, destination, *answers, first=lambda dialog: None, settle=True):
+        """`first` may work the dialog before its Export is pressed."""
+
+        def choose(dialog):
+            dialog.destination.setCurrentItem(*dialog.destination.findItems(destination, Qt.MatchFlag.MatchExactly))
+            first(dialog)
+            click(dialog, "Export…")
+
+        self.expect(choose, *answers)
+        self.press("Ctrl+E", settle=settle)
+
+    def show(self, title):
+        """Bring a pane's tab to the front."""
+        self.workspace.docks[title].raise_()
+        pause(20)
+        self.settle()
 
     def press(self, *keys, settle=True):
         for key in keys:
@@ -124,6 +170,7 @@ class Driver:
     def quit(self):
         """Close the window, and give up whatever is unsaved."""
         if self.window.isVisible():
+            self.window.queue.clips.pause()
             self._answers = [pressing("Discard")]
             self.window.close()
             wait_until(self.window.isHidden)

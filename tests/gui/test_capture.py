@@ -4,22 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
 
 from mocap_app.gui.welcome import SAMPLE
 from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter
-from tests.gui.driver import LEFT, PLAIN, click, drag, pressing, typing, wait_until
-
-
-def drop(window, path):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path)])
-    place = QPointF(300, 300)
-    QApplication.sendEvent(window, QDragEnterEvent(place, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
-    QApplication.sendEvent(window, QDropEvent(place, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+from tests.gui.driver import click, drag, drop, typing, wait_until
 
 
 def test_a_dropped_video_is_captured_and_exported(user, clip, tmp_path):
@@ -31,13 +20,14 @@ def test_a_dropped_video_is_captured_and_exported(user, clip, tmp_path):
     assert user.document.take.notes
     assert all(note in user.workspace.settings.notes.text() for note in user.document.take.notes)
 
-    user.expect(pressing("Export…"), typing(tmp_path / "walk"))
-    user.press("Ctrl+E")
+    assert user.window.status.device.text().startswith("Runs on ")
+
+    user.export("Blender: bones to retarget", typing(tmp_path / "walk"))
     assert sorted(path.name for path in tmp_path.glob("*.bvh")) == ["walk.bvh", "walk.p2.bvh"]
     assert "walk.bvh and 1 more" in user.banners.messages["export"]
 
 
-def test_the_video_scrubs_while_poses_arrive_and_cancel_keeps_them(user, tmp_path):
+def test_the_video_scrubs_while_poses_arrive_and_a_stop_keeps_them(user, tmp_path):
     with Video(SAMPLE) as sample:
         pictures = [frame.rgb(320) for frame in sample.frames(0, 30)]
     with VideoWriter(long := tmp_path / "long.mp4", *pictures[0].shape[1::-1], 30, preset="ultrafast") as writer:
@@ -51,12 +41,14 @@ def test_the_video_scrubs_while_poses_arrive_and_cancel_keeps_them(user, tmp_pat
 
     wait_until(lambda: user.document.people and "left" in user.window.progress.text.text())
     assert not user.window.commands.export.isEnabled()
-    click(user.window.progress, "Cancel")
+    click(user.window.progress, "Stop")
     user.settle()
     assert 0 < len(user.document.person.frames) < 3600
     assert user.window.commands.export.isEnabled()
     assert user.window.progress.isHidden()
-    assert not user.banners.messages
+    assert list(user.banners.messages) == ["capture"]
+    click(user.banners, "Go On")
+    assert user.document.detecting and not user.banners.messages
 
 
 def test_a_marked_range_is_captured_again_with_the_corrections_kept(editor):
@@ -95,7 +87,7 @@ def test_a_clip_with_nobody_in_it_says_so_and_can_still_be_watched(user, tmp_pat
     assert "nobody was found" in user.banners.messages["error"]
     user.press("Right", "S", "N", "Down")
     assert user.video.frame == 1
-    user.press("B")
+    click(user.banners, "Draw a Box")
     drag(user.video, user.video.to_screen(np.array([40, 20])), user.video.to_screen(np.array([100, 100])))
     user.settle()
     assert "empty.mp4" in user.banners.messages["error"]
@@ -108,6 +100,7 @@ def test_a_bad_file_is_named_and_the_open_take_stays(editor, tmp_path, name):
     (bad := tmp_path / name).write_text("not what it seems")
     editor.open(bad)
     assert editor.banners.messages["error"].startswith(str(bad))
+    assert "opens videos" in editor.banners.messages["error"]
     assert editor.document.take is before
 
 

@@ -10,8 +10,9 @@ from PySide6.QtTest import QTest
 from mocap_app.gui import lanes
 from mocap_app.keypoints import KEYPOINT, MIRROR
 from mocap_app.lift.lifter import MOTT
+from mocap_app.settings import Settings
 from mocap_app.skeleton import JOINT
-from tests.gui.driver import LEFT, click, drag, pressing, typing
+from tests.gui.driver import LEFT, click, drag, pick, typing
 
 WRIST = KEYPOINT["right_wrist"]
 
@@ -96,8 +97,7 @@ def test_people_are_split_merged_renamed_and_hidden(editor, tmp_path):
     QTest.mouseClick(editor.timeline.viewport(), LEFT, pos=QPoint(15, editor.timeline.lane_top(0) + 20))
     editor.settle()
     assert [sketch.person.number for sketch in editor.video.sketches] == [2]
-    editor.expect(pressing("Export…"), typing(tmp_path / "one.bvh"))
-    editor.press("Ctrl+E")
+    editor.export("Blender: bones to retarget", typing(tmp_path / "one.bvh"))
     assert [path.name for path in tmp_path.glob("*.bvh")] == ["one.bvh"]
 
 
@@ -134,9 +134,7 @@ def test_corrections_survive_another_model_and_a_bad_one_is_taken_back(editor, t
 
     def load(weights):
         editor.expect(typing(weights))
-        model.showPopup()
-        QTest.keyClick(model.view(), Qt.Key.Key_End)
-        QTest.keyClick(model.view(), Qt.Key.Key_Return)
+        pick(model, "Your own weights…")
         editor.settle()
 
     load(MOTT)
@@ -146,6 +144,7 @@ def test_corrections_survive_another_model_and_a_bad_one_is_taken_back(editor, t
     (bad := tmp_path / "bad.safetensors").write_text("no weights")
     load(bad)
     assert "bad.safetensors" in editor.banners.messages["error"]
-    assert model.currentText() == MOTT.name
+    assert "taken back" in editor.banners.messages["error"]
+    assert model.path == MOTT
     editor.press("Ctrl+Z", "Ctrl+Z")
-    assert (model.currentText(), document.take.edits) == ("mott", ())
+    assert (model.currentData(), document.take.edits) == (Settings.model, ())

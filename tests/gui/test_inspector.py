@@ -7,30 +7,29 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
 from mocap_app import pipeline, refine
 from mocap_app.edits import SwapSides
 from mocap_app.gui import lanes, theme
 from mocap_app.gui.inspector.attention import Cell
-from mocap_app.gui.inspector.compare import GHOST
-from mocap_app.gui.inspector.marks import LIT
+from mocap_app.gui.inspector.marks import joint_for
 from mocap_app.gui.inspector.sampling import LEARNED, START, SamplingFigure
-from mocap_app.gui.inspector.stage_marks import joint_for
+from mocap_app.gui.theme import GHOST, LIT
 from mocap_app.inspection.choice import Choice
 from mocap_app.inspection.inspector import Inspector
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS
 from mocap_app.skeleton import JOINT, JOINTS
 from tests.command import read_csv
-from tests.gui.driver import LEFT, PLAIN, click, typing, wait_until
+from tests.gui.driver import LEFT, PLAIN, pause, pick, pixels, typing, wait_until
 from tests.inspection import ramp
 from tests.inspection.models import make_app
 
 
 @pytest.fixture(scope="module")
 def app_file(tmp_path_factory):
-    return make_app(tmp_path_factory.mktemp("weights"))
+    return make_app(tmp_path_factory.mktemp("weights"), layers=6)
 
 
 @pytest.fixture(scope="module")
@@ -44,25 +43,9 @@ def researcher(user, refined, tmp_path):
     return user
 
 
-def pixels(widget):
-    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
-    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
-
-
 def where(picture, colour):
     """The centres (n, 2) of the pixels of about that colour."""
     return np.argwhere(abs(picture - QColor(colour).getRgb()[:3]).max(-1) < 40)[:, ::-1] + 0.5
-
-
-def pick(box, text):
-    box.setCurrentIndex(box.findText(text))
-    box.activated.emit(box.currentIndex())
-
-
-def show(user, title):
-    user.workspace.docks[title].raise_()
-    QTest.qWait(20)
-    user.settle()
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -107,9 +90,9 @@ def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeyp
     user.press("F6", "Right")
     inspecting = user.workspace.inspecting
     sampling = inspecting.sampling
-    assert sampling.values.frame == inspecting.compare.frame == 2
+    assert sampling.values.frame == 2
     assert inspecting.attention.values is None  # Its tab is behind.
-    assert len(sampling.figure.tiles) == 15
+    assert [tile.layer for tile in sampling.figure.tiles] == [1] * 5 + [6] * 5
 
     asked.clear()
     gate.clear()
@@ -123,7 +106,7 @@ def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeyp
 
     before = sampling.values.crop
     user.press("Down")
-    assert sampling.person == inspecting.compare.person == 2
+    assert sampling.person == 2
     assert abs(sampling.values.crop[0] - before[0]) > 50
 
     QTest.mouseClick(sampling.layers.buttons[1], LEFT)
@@ -135,11 +118,14 @@ def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeyp
     lengths = sampling.values.offset_lengths[:, JOINT["right_knee"]].mean(1)
     np.testing.assert_allclose(sampling.figure.lengths.mean(0), lengths, rtol=1e-5)
 
+    user.show("Compare")
+    assert (inspecting.compare.person, inspecting.compare.frame) == (2, 19)
     user.press("F5")
     asked.clear()
     user.press("Right", "S")
-    assert not asked and not inspecting.comparison
-    user.press("F6", "Ctrl+K")
+    assert not asked and not inspecting.comparing.comparison
+    user.press("F6")
+    user.show("Sampling")
     assert sampling.values.frame == 20
 
 
@@ -147,7 +133,7 @@ def test_a_cell_lights_its_joints_and_the_ghost_stands_by(researcher):
     user = researcher
     user.press("F6")
     inspecting, stage, person = user.workspace.inspecting, user.workspace.stage, user.document.person
-    show(user, "Attention")
+    user.show("Attention")
     panel = inspecting.attention
     pick(panel.part, "MOTT STE")
     pick(panel.head, "Head 1")
@@ -158,11 +144,13 @@ def test_a_cell_lights_its_joints_and_the_ghost_stands_by(researcher):
     heel = user.joint_on_screen("left_heel")
     ring = [mark for mark in where(pixels(user.video), LIT[0]) if 8 < np.linalg.norm(mark - heel) < 12]
     assert len(ring) > 30
-    places = person.positions[0, [JOINT["left_ankle"], JOINT["head"]]]
-    np.testing.assert_array_equal(inspecting.stage_marks.lit_places, places)
-    assert len(where(pixels(stage), LIT[0])) > 30
+    user.settle()
+    ankle = stage.viewpoint.pixels(person.positions[0, JOINT["left_ankle"]])
+    assert np.linalg.norm(where(pixels(stage), LIT[0]).mean(0) - ankle) < 1.5
     pick(panel.part, "MOTT HTT")
-    assert not inspecting.lit and not inspecting.stage_marks.rings.visible
+    user.settle()
+    assert not inspecting.lit and not len(where(pixels(stage), LIT[0]))
+    user.show("Compare")
 
     def lane():
         return where(pixels(user.timeline)[user.timeline.lane_top(2) :, lanes.HEADER :], GHOST)
@@ -173,7 +161,8 @@ def test_a_cell_lights_its_joints_and_the_ghost_stands_by(researcher):
     assert panel.figure.colours is theme.THEMES["light"] and panel.figure.images
     user.choose("Light Theme")
     user.workspace.docks["Compare"].toggleViewAction().trigger()
-    QTest.qWait(20)
+    pause(20)
+    user.settle()
     assert not len(lane())
     assert (pixels(stage) != with_ghost).any(-1).sum() > 200
 
@@ -190,19 +179,15 @@ def test_saving_and_a_take_without_its_video(user, refined, tmp_path):
     inspecting = user.workspace.inspecting
     assert inspecting.sampling.message.isVisible() and "video is missing" in inspecting.sampling.message.text()
     assert not inspecting.sampling.save.isEnabled()
-    show(user, "Attention")
-    assert inspecting.attention.part.currentText() == "MOTT STE"
-    for panel, action, name in (
-        (inspecting.attention, 0, "a"),
-        (inspecting.compare, 1, "b"),
-        (inspecting.compare, 2, "c"),
-    ):
+    for title, action, name in (("Attention", 0, "a"), ("Compare", 1, "b"), ("Compare", 2, "c")):
+        user.show(title)
         user.expect(typing(tmp_path / name))
-        panel.save.menu().actions()[action].trigger()
+        inspecting.panels[title].save.menu().actions()[action].trigger()
         user.settle()
+    assert inspecting.attention.part.currentText() == "MOTT STE"
     assert np.array(Image.open(tmp_path / "a.png")).std() > 10
     assert "MOTT alone" in (tmp_path / "b.svg").read_text(encoding="utf-8")
-    np.testing.assert_array_equal(np.load(tmp_path / "c.npz")["distances"], inspecting.comparison.distances)
+    np.testing.assert_array_equal(np.load(tmp_path / "c.npz")["distances"], inspecting.comparing.comparison.distances)
 
 
 def test_app_catches_up_behind_edits_and_an_export_waits(researcher, refined, tmp_path, monkeypatch):
@@ -224,13 +209,7 @@ def test_app_catches_up_behind_edits_and_an_export_waits(researcher, refined, tm
     user.press("Ctrl+S", settle=False)
     wait_until(lambda: not document.unsaved)
 
-    def as_csv(dialog):
-        [item] = dialog.destination.findItems("joint positions", Qt.MatchFlag.MatchContains)
-        dialog.destination.setCurrentItem(item)
-        click(dialog, "Export…")
-
-    user.expect(as_csv, typing(out := tmp_path / "out.csv"))
-    user.press("Ctrl+E", settle=False)
+    user.export("A spreadsheet: joint positions", typing(out := tmp_path / "out.csv"), settle=False)
     assert not user.window.exporting.worker.job and not out.exists()
     gate.set()
     user.settle()

@@ -10,7 +10,7 @@ from pathlib import Path
 from mocap_app.edits import Hide, SwapSides
 from mocap_app.formats import project
 from mocap_app.gui import home
-from tests.gui.driver import click, wait_until
+from tests.gui.driver import PATIENCE, click, wait_until
 
 ROOT = Path(__file__).parents[2]
 PRELUDE = """
@@ -33,7 +33,7 @@ def run(script, path, **environment):
         env=os.environ | environment,
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=PATIENCE,
     )
     assert "Traceback" not in result.stderr, result.stderr
     return result.returncode
@@ -55,14 +55,17 @@ def test_the_command_opens_its_argument_and_keeps_a_log(launch, saved):
         finally:
             app.terminate()
     assert home.recent_files() == [saved]
-    [line] = home.log_file().read_text().splitlines()
-    assert "Python" in line
+    log = home.log_file().read_text()
+    assert all(fact in log for fact in ("Python 3", "mocap-app ", "torch ", "1366x768 at 1x", "OpenGL by "))
+    assert "WARNING" not in log and "ERROR" not in log
 
 
 def test_a_kill_during_editing_loses_nothing(launch, saved):
     script = """
         user.open(saved)
-        user.press("H", "Ctrl+S", "Down", "S")
+        user.press("H", "Ctrl+S", "Down")
+        user.enter(user.workspace.settings.numbers["smoothing"], 2)
+        user.press("S")
         os.kill(os.getpid(), signal.SIGKILL)
     """
     assert run(script, saved) == -signal.SIGKILL
@@ -74,6 +77,12 @@ def test_a_kill_during_editing_loses_nothing(launch, saved):
     assert not launch().banners.messages  # The work of a window that is running is not on offer.
     user.press("Ctrl+S")
     assert project.load(saved).edits == (Hide(1, True), SwapSides(2, 0, 1))
+    undone = []
+    while user.document.history.canUndo():
+        text = user.document.history.undoText()
+        user.press("Ctrl+Z")
+        undone.append((text, user.document.take.settings.smoothing, len(user.document.take.edits)))
+    assert undone == [("Swap sides", 2, 1), ("Change smoothing", 1, 1), ("Hide person", 1, 0)]
     user.quit()
     assert not launch().banners.messages
 
@@ -105,8 +114,9 @@ def test_without_opengl_the_rest_works_and_the_window_s_thread_stays_light(launc
         assert not {"torch", "openvino", "av", "cv2"} & sys.modules.keys()
         user.open(saved)
         user.press("Right")
-        assert user.workspace.stage is None
-        assert "OpenGL" in user.workspace.docks["3D"].widget().text()
+        stage = user.workspace.stage
+        assert "OpenGL" in stage.note and not stage.solid.isEnabled()
+        assert (pixels(stage) == (0xE6, 0x9F, 0x00)).all(-1).sum() > 100  # The left side's sticks.
         assert user.video.picture and len(user.video.sketches) == 2 and user.workspace.plots.readout.text()
         user.quit()
     """
@@ -132,13 +142,7 @@ def test_plugins_appear_and_a_broken_one_is_reported(launch, saved, tmp_path):
         assert "shattered from extras" in user.banners.messages["plugins"]
         panel = user.workspace.settings
         assert panel.detector.findText("sharp") > 0 and panel.model.findText("twin") > 0
-
-        def as_names(dialog):
-            dialog.destination.setCurrentRow(dialog.destination.count() - 1)
-            click(dialog, "Export…")
-
-        user.expect(as_names, typing(saved.with_suffix("")))
-        user.press("Ctrl+E")
+        user.export("A list of names", typing(saved.with_suffix("")))
         user.quit()
     """
     assert run(script, saved, PYTHONPATH=str(tmp_path)) == 0

@@ -8,8 +8,9 @@ from mocap_app.edits import Hide
 from mocap_app.formats import EXPORTERS, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.gui import home
-from mocap_app.gui.export_dialog import DESTINATIONS, ExportDialog
-from tests.gui.driver import click, pressing, typing, wait_until
+from mocap_app.gui.destinations import DESTINATIONS
+from mocap_app.gui.export_dialog import ExportDialog
+from tests.gui.driver import click, pick, pressing, typing, wait_until
 
 
 def test_saving_waits_for_the_last_edit(editor, saved, tmp_path):
@@ -48,6 +49,10 @@ def test_a_save_that_fails_keeps_the_window_and_the_work(user, take, tmp_path):
     assert "cannot be written" in user.banners.messages["error"]
     assert user.window.isVisible()
     assert user.document.unsaved
+    user.expect(typing(tmp_path / "safe"))
+    click(user.banners, "Save Elsewhere…")
+    user.settle()
+    assert project.load(tmp_path / "safe.mocap").people[0].hidden and not user.banners.messages
 
 
 def test_a_moved_video_is_asked_for(user, take, clip, saved, tmp_path):
@@ -83,14 +88,11 @@ def test_each_destination_suggests_a_format_and_only_its_options(user, clip):
 
 
 def test_options_reach_the_file(editor, tmp_path):
-    def for_mixamo(dialog):
-        dialog.destination.setCurrentRow(list(DESTINATIONS).index("A Mixamo rig"))
+    def resample(dialog):
         dialog.resample.setChecked(True)
         dialog.fps.setValue(50)
-        click(dialog, "Export…")
 
-    editor.expect(for_mixamo, typing(tmp_path / "game.bvh"))
-    editor.press("Ctrl+E")
+    editor.export("A Mixamo rig", typing(tmp_path / "game.bvh"), first=resample)
     text = (tmp_path / "game.bvh").read_text()
     assert "mixamorig:Hips" in text
     assert float(text.split("Frame Time:")[1].split()[0]) == pytest.approx(0.02)
@@ -99,12 +101,7 @@ def test_options_reach_the_file(editor, tmp_path):
 def test_a_character_that_cannot_be_used_is_named_and_nothing_is_written(editor, tmp_path):
     (character := tmp_path / "hero.glb").write_text("not a model")
 
-    def with_character(dialog):
-        dialog.format.setCurrentIndex(dialog.format.findData("glb"))
-        click(dialog, "The plain figure")
-        click(dialog, "Export…")
-
-    editor.expect(with_character, typing(character), typing(tmp_path / "out.glb"))
-    editor.press("Ctrl+E")
+    answers = typing(character), typing(tmp_path / "out")
+    editor.export("Godot or the web", *answers, first=lambda dialog: pick(dialog.character, "Your own"))
     assert "hero.glb" in editor.banners.messages["error"]
     assert not (tmp_path / "out.glb").exists()

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QSize
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
 from mocap_app.angles import joint_angles
@@ -16,7 +16,7 @@ from mocap_app.gui.workspace import INSPECTOR
 from mocap_app.keypoints import KEYPOINT
 from mocap_app.skeleton import JOINT
 from mocap_app.video.writer import VideoWriter
-from tests.gui.driver import LEFT, click, drag, wait_until
+from tests.gui.driver import LEFT, click, drag, pixels, wait_until
 from tests.takes import SIZE, SPEED, make_take, steady_times, walker
 
 COUNT = 60
@@ -44,14 +44,9 @@ def viewer(user, walk):
     return user
 
 
-def pixels(image):
-    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
-    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
-
-
 def coloured(viewer, side):
     """Where the 3D view shows that side's hue, lit or not."""
-    rgb = pixels(viewer.workspace.stage.canvas.native.grabFramebuffer())
+    rgb = pixels(viewer.workspace.stage)
     wanted = np.array(QColor(theme.SIDES[side]).getRgb()[:3])
     alike = rgb @ wanted / (np.linalg.norm(rgb, axis=2) * np.linalg.norm(wanted) + 1e-9)
     return np.argwhere((alike > 0.998) & (rgb.max(axis=2) > 100))
@@ -66,18 +61,20 @@ def test_every_pane_follows_a_scrub(viewer, walk):
     x, y = viewer.video.to_screen(person.track.keypoints[30, KEYPOINT["right_knee"]])
     assert viewer.video.grab().toImage().pixelColor(int(x), int(y)).name() == theme.SIDES["right"]
     assert plots.cursor_line.value() == pytest.approx(33 / 30)
-    assert f"{joint_angles(person)['left_knee_flexion'][33]:.1f}°" in plots.readout.text()
-    assert viewer.workspace.stage.camera.center[0] == pytest.approx(person.root[33, 0], abs=0.02)
+    assert f"{joint_angles(person)['left_knee_flexion'][33]:.0f}°" in plots.readout.text()
+    assert viewer.workspace.stage.viewpoint.centre[0] == pytest.approx(person.root[33, 0], abs=0.02)
 
 
-def test_the_newest_request_for_a_picture_wins(viewer):
+def test_the_skeletons_go_ahead_of_a_jump_and_the_newest_picture_wins(viewer):
     shown = []
     viewer.window.decoder.decoded.connect(lambda frame, _: shown.append(frame))
     viewer.window.decoder.worker.afterwards((gate := threading.Event()).wait)
     for frame in (50, 5, 45, 17):
         viewer.playhead.seek(frame)
+    ahead = viewer.video.frame
     gate.set()
     viewer.settle()
+    assert ahead == 17
     assert shown == [17]
 
 
@@ -107,7 +104,7 @@ def test_one_key_visits_each_doubtful_stretch(viewer):
 
 def test_lanes_tell_the_kinds_of_frame_apart(viewer, walk):
     timeline = viewer.timeline
-    image = pixels(timeline.viewport().grab().toImage())
+    image = pixels(timeline.viewport())
 
     def cell(frame, top, height, lane=0):
         x, y = int(timeline.axis.x(frame + 0.5)), timeline.lane_top(lane) + top
@@ -138,14 +135,13 @@ def test_from_the_front_the_left_side_is_on_the_right(viewer, keys):
     assert left[:, 1].mean() > right[:, 1].mean() + 10
 
 
-@pytest.mark.filterwarnings("ignore:.*QMouseEvent.pos:DeprecationWarning:vispy")
 def test_the_3d_view_orbits(viewer):
     stage = viewer.workspace.stage
-    before = stage.camera.azimuth
-    drag(stage.canvas.native, (100, 100), (200, 100))
-    assert abs(stage.camera.azimuth - before) > 20
+    before = stage.viewpoint.azimuth
+    drag(stage, (100, 100), (200, 100))
+    assert abs(stage.viewpoint.azimuth - before) > 20
     viewer.press("Ctrl+0")
-    assert stage.camera.azimuth == before
+    assert stage.viewpoint.azimuth == before
 
 
 def test_speeds_and_positions_are_plotted(viewer, walk):

@@ -97,7 +97,7 @@ def _plan(
 
 def _narrowed(settings: Settings, source: Path, frame: int, progress: Progress) -> Settings:
     """Footage is detected only as far round the frame as the lifter sees, unless the user has said how far."""
-    if source.suffix.lower() == project.SUFFIX or keypoint_files.is_keypoint_file(source):
+    if project.is_project(source) or keypoint_files.is_keypoint_file(source):
         return settings
     check_settings(settings)
     with Video(source, progress) as video:

@@ -6,11 +6,10 @@ from PySide6.QtGui import QMouseEvent, QPainter
 
 from mocap_app.gui.frames import row_of
 from mocap_app.gui.inspector.figure import CENTRE, LINE, MARGIN, Figure, draw_segments, links, on_axes
-from mocap_app.gui.theme import Theme
+from mocap_app.gui.theme import GHOST, Theme
 from mocap_app.inspection.values import Comparison
 from mocap_app.skeleton import JOINTS, PARENTS
 
-GHOST = "#a98bff"
 _BONES = np.array([(PARENTS[joint], joint) for joint in range(1, len(JOINTS))])
 # name: the directions in the camera's axes that run rightward and downward
 _VIEWS = {"Camera": np.array([(1, 0, 0), (0, 1, 0)]), "Side": np.array([(0, 0, 1), (0, 1, 0)])}
@@ -72,7 +71,7 @@ class CompareFigure(Figure):
             scale = min(box.width() / width, (box.height() - LINE) / height)
             middle = box.center().x(), box.center().y() - LINE / 2
             for pose, colour in zip(flat * scale + middle, colours, strict=True):
-                draw_segments(painter, pose[_BONES], colour, 2.5 if self.saving else 1.6)
+                draw_segments(painter, pose[_BONES], colour, 2.2)
             foot = QRectF(box.x(), box.bottom() - LINE, box.width(), LINE)
             self.write(painter, foot, name, CENTRE, self.colours.muted)
 

@@ -5,16 +5,23 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from mocap_app.gui import overlay, theme
-from mocap_app.gui.inspector.compare import GHOST
 from mocap_app.gui.lanes import EYE, HEADER, LANE, Axis
 from mocap_app.gui.overlay import Sketch
 from mocap_app.inspection.values import Comparison
 from mocap_app.keypoints import KEYPOINTS, TO_JOINTS
 from mocap_app.skeleton import JOINT
 
-LIT = ("#fde725", "#ffffff")
-"""Of the joint that attends, and of the one attended to."""
 _RING = 10
+# The skeleton's joint for each keypoint that is not one itself.
+_NEAREST = {"nose": "head", "eye": "head", "ear": "head", "heel": "ankle", "big_toe": "toe"}
+_NEAREST |= {"index": "wrist", "pinky": "wrist"}
+
+
+def joint_for(name: str) -> int:
+    """The joint that stands for a joint or keypoint in the 3D view."""
+    side, _, part = name.partition("_")
+    nearest = _NEAREST.get(part or name)
+    return JOINT[name if not nearest else nearest if nearest in JOINT else f"{side}_{nearest}"]
 
 
 def in_picture(sketch: Sketch, name: str) -> np.ndarray:
@@ -30,8 +37,8 @@ def light_joints(painter: QPainter, names: tuple[str, ...], places: np.ndarray) 
     painter.drawLine(points[0], points[1])
     upper = int(places[:, 1].argmin())
     for index, name in enumerate(dict.fromkeys(names)):
-        painter.setBrush(theme.faded(LIT[index], 0.3))
-        painter.setPen(QPen(QColor(LIT[index]), 2.5))
+        painter.setBrush(theme.faded(theme.LIT[index], 0.3))
+        painter.setPen(QPen(QColor(theme.LIT[index]), 2.5))
         painter.drawEllipse(points[index], _RING, _RING)
         rise = -_RING - 4 if index == upper else _RING + 8 + painter.fontMetrics().height()
         overlay.tag(painter, name.replace("_", " "), points[index] + QPointF(0, rise))
@@ -47,7 +54,7 @@ def paint_distance(comparison: Comparison, painter: QPainter, axis: Axis, top: i
     heights = np.maximum.reduceat(means[in_view], first) / highest * (LANE - 6)
     for bar, height in zip(bars, heights, strict=True):
         left, right = round(axis.x(bar * per_bar)), round(axis.x((bar + 1) * per_bar))
-        painter.fillRect(QRectF(left, top + LANE - 2 - height, right - left, height), QColor(GHOST))
+        painter.fillRect(QRectF(left, top + LANE - 2 - height, right - left, height), QColor(theme.GHOST))
     painter.fillRect(0, top, HEADER, LANE, QColor(colours.window))
     painter.fillRect(0, top + LANE - 1, HEADER + axis.width, 1, QColor(colours.line))
     lines = (f"APP vs {comparison.host}", colours.text), (f"0 to {highest:.0f} mm", colours.muted)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QSizePolicy, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from mocap_app.gui import theme
 from mocap_app.gui.icons import icon
@@ -17,6 +17,7 @@ from mocap_app.inspection.choice import Choice
 from mocap_app.inspection.values import Numbers
 
 KINDS = {".png": "PNG picture", ".svg": "SVG drawing", ".npz": "NPZ of the numbers"}
+NOBODY = "There is nobody to inspect yet."
 
 
 class Panel(QWidget):
@@ -27,6 +28,7 @@ class Panel(QWidget):
 
     def __init__(self, *controls: QWidget | QAction) -> None:
         super().__init__()
+        self.in_sight = False
         self.choice = Choice()
         self.values: Any = None
         self.person = self.frame = 0
@@ -35,16 +37,13 @@ class Panel(QWidget):
         self.save.setIcon(icon("save"))
         self.save.setText("Save")
         self.save.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.save.setStyleSheet("::menu-indicator { image: none; }")
         self.save.setToolTip("Save this figure, or its numbers")
         self.save.setMenu(menu := QMenu(self))
         menu.addActions([action(self, f"{kind}…", partial(self.save_wanted.emit, end)) for end, kind in KINDS.items()])
         self.note = label(role="muted")
-        self.note.setContentsMargins(8, 0, 8, 4)
+        self.note.setContentsMargins(8, 3, 8, 0)
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        bar = toolbar()
-        for control in (*controls, spring(), self.save):
-            bar.addAction(control) if isinstance(control, QAction) else bar.addWidget(control)
+        self.controls = toolbar(*controls, spring(), self.save)
 
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -53,7 +52,7 @@ class Panel(QWidget):
         self._pages.setMinimumSize(260, 90)
         self._pages.addWidget(self.message)
         self._add_figure()
-        column(self, bar, self._pages)
+        column(self, self._pages)
         self.layout().addWidget(self.note)  # type: ignore[union-attr]
         self.say("")
 
@@ -76,15 +75,15 @@ class Panel(QWidget):
         """In place of the figure."""
         self.values = None
         self.message.setText(message)
-        self.set_note("")
+        self._set_note("")
         self.redraw()
 
     def present(self, values: Any, numbers: Callable[[], Numbers], person: int, frame: int, note: str) -> None:
         self.values, self.numbers, self.person, self.frame = values, numbers, person, frame
-        self.set_note(note)
+        self._set_note(note)
         self.redraw()
 
-    def set_note(self, note: str) -> None:
+    def _set_note(self, note: str) -> None:
         self.note.setText(note)
         self.note.setToolTip(tooltip(note))
 
@@ -97,37 +96,3 @@ class Panel(QWidget):
         self._pages.setCurrentWidget(self.message if self.values is None else self.figure)
         if self.values is not None:
             self.figure.present(self.values, self.frame, self.choice)
-
-
-class LayerPicker(QWidget):
-    """A button for each layer. A click shows that one, and with Ctrl adds or removes it."""
-
-    picked = Signal(object)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.buttons: list[QToolButton] = []
-        """That for all the layers, then one for each."""
-        self._layers: tuple[int, ...] = ()
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(4, 0, 8, 0)
-        self._row.setSpacing(2)
-        self._row.addWidget(label("Layer ", "muted"))
-
-    def offer(self, count: int, layers: tuple[int, ...]) -> None:
-        self._layers = tuple(layer for layer in layers if layer <= count)
-        for number in range(len(self.buttons), count + 1):
-            button = QToolButton(autoRaise=True)
-            button.setText(f" {number or 'All'} ")
-            button.setCheckable(True)
-            button.setToolTip("Ctrl-click to see several side by side" if number else "Every layer side by side")
-            button.clicked.connect(partial(self._pick, number))
-            self.buttons.append(button)
-            self._row.addWidget(button)
-        for number, button in enumerate(self.buttons):
-            button.setVisible(number <= count)
-            button.setChecked(number in (self._layers or (0,)))
-
-    def _pick(self, number: int, *checked: bool) -> None:
-        adding = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
-        self.picked.emit(tuple(sorted({number} ^ set(self._layers if adding else ()))) if number else ())

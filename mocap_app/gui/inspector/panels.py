@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox
 
 from mocap_app.gui.inspector.attention import AttentionFigure, Cell
 from mocap_app.gui.inspector.compare import CompareFigure
-from mocap_app.gui.inspector.panel import LayerPicker, Panel
+from mocap_app.gui.inspector.layer_picker import LayerPicker
+from mocap_app.gui.inspector.panel import Panel
 from mocap_app.gui.inspector.sampling import SamplingFigure
-from mocap_app.gui.widgets import choice_box, switch
+from mocap_app.gui.widgets import ChoiceBox, switch
 from mocap_app.inspection.values import Inspection
 from mocap_app.skeleton import JOINTS
 
@@ -19,10 +19,10 @@ class SamplingPanel(Panel):
 
     def __init__(self) -> None:
         self.layers = LayerPicker()
-        self.joint = choice_box("Whose points to show. You can also click a joint, and click again for all", 14)
-        _offer(self.joint, {"All joints": None} | {name.replace("_", " ").capitalize(): name for name in JOINTS})
+        self.joint = ChoiceBox("Whose points to show. You can also click a joint, and click again for all", 14)
+        self.joint.fill({"All joints": None} | {name.replace("_", " ").capitalize(): name for name in JOINTS})
         super().__init__(self.layers, self.joint)
-        self.layers.picked.connect(lambda layers: self.choose(layers=layers))
+        self.layers.picked.connect(self.redraw)
         self.joint.activated.connect(lambda: self.choose(joint=self.joint.currentData()))
 
     def connect_figure(self) -> None:
@@ -35,9 +35,9 @@ class SamplingPanel(Panel):
             self.say("\n\n".join(found.notes))
 
     def redraw(self) -> None:
-        self.joint.setCurrentIndex(max(self.joint.findData(self.choice.joint), 0))
+        self.joint.select(self.choice.joint)
         if self.values:
-            self.layers.offer(len(self.values.learned), self.choice.layers)
+            self.choice = replace(self.choice, layers=self.layers.choice_of(len(self.values.learned)))
         super().redraw()
 
 
@@ -50,7 +50,7 @@ class AttentionPanel(Panel):
         self._cell: Cell | None = None
         self.lit: tuple[str, ...] = ()
         """The chosen cell's joints or keypoints: the one that attends, then the one attended to."""
-        self.part, self.head = choice_box("Whose attention", 13), choice_box("Which head", 11)
+        self.part, self.head = ChoiceBox("Whose attention", 13), ChoiceBox("Which head", 11)
         self.layers = LayerPicker()
         self.scale_each = switch(
             self.layers,
@@ -61,7 +61,7 @@ class AttentionPanel(Panel):
         )
         super().__init__(self.part, self.layers, self.head, self.scale_each)
         self.part.activated.connect(self._choose_part)
-        self.layers.picked.connect(lambda layers: self.choose(layers=layers))
+        self.layers.picked.connect(self.redraw)
         self.head.activated.connect(lambda: self.choose(head=self.head.currentData()))
 
     def connect_figure(self) -> None:
@@ -78,10 +78,10 @@ class AttentionPanel(Panel):
             self._cell = None
         heads = range(1, len(part.layers[0]) + 1)
         self.choice = replace(self.choice, head=self.choice.head if self.choice.head in heads else None)
-        _offer(self.part, {each.title: key for key, each in found.attention.items()})
-        _offer(self.head, {"Mean of heads": None} | {f"Head {head}": head for head in heads})
-        self.part.setCurrentIndex(self.part.findData(name))
-        self.head.setCurrentIndex(self.choice.head or 0)
+        self.part.fill({each.title: key for key, each in found.attention.items()})
+        self.head.fill({"Mean of heads": None} | {f"Head {head}": head for head in heads})
+        self.part.select(name)
+        self.head.select(self.choice.head)
         self.part.setToolTip(part.about)
         # The notes are about APP: they belong with its maps, or where those would have been.
         notes = found.notes if name == "app" or "app" not in found.attention else ()
@@ -90,7 +90,7 @@ class AttentionPanel(Panel):
     def redraw(self) -> None:
         cell, lit = self._cell, tuple[str, ...]()
         if self.values:
-            self.layers.offer(len(self.values.layers), self.choice.layers)
+            self.choice = replace(self.choice, layers=self.layers.choice_of(len(self.values.layers)))
             if cell and max(cell.row, cell.column) >= self.values.layers[cell.layer - 1].shape[-1]:
                 cell = None  # Another model's window is shorter.
             if cell and self.values.names:
@@ -116,7 +116,7 @@ class ComparePanel(Panel):
     FIGURE = CompareFigure
 
     def __init__(self) -> None:
-        self.place = choice_box("Where the 3D view shows the ghost", 16)
+        self.place = ChoiceBox("Where the 3D view shows the ghost", 16)
         self.place.addItems(["Ghost beside", "Ghost on top"])
         super().__init__(self.place)
 
@@ -126,15 +126,3 @@ class ComparePanel(Panel):
 
     def connect_figure(self) -> None:
         self.figure.frame_clicked.connect(self.frame_wanted)
-
-    def set_note(self, note: str) -> None:
-        super().set_note(note)
-        self.note.setVisible(bool(note))
-
-
-def _offer(box: QComboBox, items: dict[str, object]) -> None:
-    """The list is left alone if it is the same, as the user may have it open."""
-    if list(items) != [box.itemText(index) for index in range(box.count())]:
-        box.clear()
-        for text, data in items.items():
-            box.addItem(text, data)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter
 from mocap_app.gui import theme
 from mocap_app.gui.inspector.figure import LINE, MARGIN, Figure, draw_segments, links, on_axes
 from mocap_app.gui.theme import Theme
+from mocap_app.gui.widgets import image_of
 from mocap_app.inspection.values import Sampling
 from mocap_app.skeleton import JOINT, JOINTS
 
@@ -17,6 +18,8 @@ START, LEARNED = "#ffa01e", "#ff2ee6"
 # Dark and cold, so that both kinds of point stand out everywhere on a map.
 _SHADES = pg.ColorMap([0, 0.55, 1], ["#070b1c", "#1c5a78", "#a9dcd6"]).getLookupTable(nPts=256, alpha=False)
 _CROSS = np.array([[(-1, -1), (1, 1)], [(-1, 1), (1, -1)]])
+_PLUS = np.array([[(-1.3, 0), (1.3, 0)], [(0, -1.3), (0, 1.3)]])
+"""The start's sign. The two kinds of point differ in more than hue."""
 _GAP = 4
 _PLOT = 190
 """The width of the plot."""
@@ -63,7 +66,7 @@ class SamplingFigure(Figure):
 
     def arrange(self, room: QRectF) -> None:
         self._aim()
-        self._pictures = [_image(self.values.image), *(_shaded(level) for level in self.values.strengths)]
+        self._pictures = [image_of(self.values.image), *(_shaded(level) for level in self.values.strengths)]
         self.tiles, self._headings = [], []
         grid = room.adjusted(0, LINE, -_PLOT - MARGIN, 0)
         (self._arrange_one if len(self._layers) == 1 else self._arrange_many)(grid)
@@ -140,7 +143,7 @@ class SamplingFigure(Figure):
 
     def draw(self, painter: QPainter) -> None:
         whom = (self.choice.joint or "all joints").replace("_", " ")
-        entries = [("✕", START, "Start"), ("✕", LEARNED, "Learned"), ("", "", f"Frame {self.values.frame}, {whom}")]
+        entries = [("+", START, "Start"), ("✕", LEARNED, "Learned"), ("", "", f"Frame {self.values.frame}, {whom}")]
         self.legend(painter, QPointF(MARGIN, MARGIN / 2), entries)
         for box, text in self._headings:
             fits = painter.fontMetrics().horizontalAdvance(text) < max(box.width(), box.height())
@@ -164,12 +167,12 @@ class SamplingFigure(Figure):
 
         learned, offsets = (each[tile.layer - 1, self._joints] for each in (values.learned, values.offsets))
         pixels = tile.box.width() / self._side
-        arm = float(np.clip(pixels / 170, 1.2, 4))
-        width = 1.6 if self.choice.joint else 1 if arm > 1.6 else 0.8
+        arm = float(np.clip(pixels / 140, 1.5 if self.choice.joint else 0.5, 4))
+        width = 1.6 if self.choice.joint else min(0.6 * arm + 0.2, 1)
         joins = self.to_screen(np.stack([learned - offsets, learned], -2), tile)
         draw_segments(painter, joins, theme.faded("white", 0.8 if self.choice.joint else 0.45), min(width, 1) * 0.9)
-        for points, colour in ((values.start[self._joints], START), (learned, LEARNED)):
-            draw_segments(painter, self.to_screen(points, tile)[..., None, None, :] + arm * _CROSS, colour, width)
+        for points, sign, colour in ((values.start[self._joints], _PLUS, START), (learned, _CROSS, LEARNED)):
+            draw_segments(painter, self.to_screen(points, tile)[..., None, None, :] + arm * sign, colour, width)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         place = event.position()
@@ -179,11 +182,5 @@ class SamplingFigure(Figure):
             self.joint_clicked.emit(JOINTS[np.linalg.norm(joints - [place.x(), place.y()], axis=1).argmin()])
 
 
-def _image(rgb: np.ndarray) -> QImage:
-    height, width, _ = rgb.shape
-    borrowed = QImage(rgb.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return borrowed.convertToFormat(QImage.Format.Format_RGB32)
-
-
 def _shaded(strength: np.ndarray) -> QImage:
-    return _image(_SHADES[np.interp(strength, np.quantile(strength, [0.02, 0.995]), [0, 255]).astype(int)])
+    return image_of(_SHADES[np.interp(strength, np.quantile(strength, [0.02, 0.995]), [0, 255]).astype(int)])
