@@ -34,10 +34,19 @@ class Clip:
         # Containers round their timestamps, so the median step alone would give 30.3 for 30.
         return float(1 / steps[steps < 1.5 * np.median(steps)].mean())
 
+    def real_times(self, capture_fps: float | None) -> np.ndarray:
+        """Each frame's time, if the clip was filmed at that rate and not at its own."""
+        return self.times * (self.fps / capture_fps if capture_fps else 1)
+
+    def between(self, start: float | None, end: float | None) -> range:
+        """The frames from one time up to another."""
+        seconds = np.array([start or 0, np.inf if end is None else end])
+        return range(*np.searchsorted(self.times, seconds - 1e-6).tolist())
+
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One person, in the frames where they were seen."""
+    """One person, in the frames where they were seen. Rows between the detector's looks are interpolated."""
 
     frames: np.ndarray
     """(F,) rising frame numbers, with gaps where the person was not seen."""

@@ -4,18 +4,17 @@ Stages are imported when they are first needed, so that a bad input or output is
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from mocap_app import outputs, registry
 from mocap_app.edits import Edit, Hide, Trim
 from mocap_app.errors import MocapError, NobodyFound
 from mocap_app.formats import keypoint_files, project
 from mocap_app.formats.options import ExportOptions
-from mocap_app.observations import Clip, Observations
+from mocap_app.observations import Observations
 from mocap_app.progress import Progress, silent
 from mocap_app.settings import Settings
 from mocap_app.take import Refinement, Take
@@ -29,7 +28,7 @@ def settings_for(source: Path, **choices: Any) -> Settings:
     choices |= {name: str(choices[name]) for name in choices.keys() & {"person", "model"}}
     if "model" in choices and choices["model"] not in registry.lifters() and Path(choices["model"]).is_file():
         choices["model"] = str(Path(choices["model"]).absolute())  # A project is opened from other folders too.
-    if not _is_project(source):
+    if not project.is_project(source):
         return Settings(**choices)
     # The device that made a project may not be on this machine.
     choices.setdefault("device", Settings.device)
@@ -62,7 +61,7 @@ def capture(
     `partial` is given the motion so far while a video is read. `video` is the footage of a keypoint file, or of a
     project that has lost it; `size` is the picture's width and height, for keypoints without footage.
     """
-    if _is_project(source):
+    if project.is_project(source):
         take = project.load(source)
         return _from_project(project.relink(take, video) if video else take, settings, progress)
     check_settings(settings)
@@ -70,7 +69,7 @@ def capture(
         return _reconstruct(_read_keypoints(source, settings, progress, video, size), settings, (), progress)
     if video or size:
         raise MocapError(f"{source}: is footage itself; a video or a size goes only with keypoints or a project")
-    return _reconstruct(_detect(source, settings, progress, partial), settings, (), progress)
+    return _from_footage(source, settings, (), progress, partial)
 
 
 def revise(
@@ -110,10 +109,6 @@ def _check_names(choices: dict[str, Any], holder: type[Settings | ExportOptions]
         raise MocapError(f"there is no {kind} called {min(unknown)}; there are {', '.join(names)}")
 
 
-def _is_project(source: Path) -> bool:
-    return source.suffix.lower() == project.SUFFIX
-
-
 def _footage(take: Take) -> Path:
     """The video to detect in again."""
     clip = project.recheck(take).clip
@@ -135,28 +130,41 @@ def _reconstruct(
     return reconstruct(observations, settings, edits, progress, kept, look)
 
 
-def _detect(
-    source: Path, settings: Settings, progress: Progress, partial: Callable[[Take], None] | None = None
-) -> Observations:
+def _from_footage(
+    source: Path,
+    settings: Settings,
+    edits: tuple[Edit, ...],
+    progress: Progress,
+    partial: Callable[[Take], None] | None = None,
+) -> Take:
     def tied(found: Observations) -> Observations:
         # Decoding may have come upon damage.
         return replace(found, clip=replace(clip, notes=video.clip.notes))
 
     def report(so_far: Observations) -> None:
         if partial and so_far.tracks:
-            partial(_reconstruct(tied(so_far), settings, (), silent, look=False))
+            partial(_reconstruct(tied(so_far), settings, edits, silent, look=False))
 
     with Video(source, progress) as video:
+        from mocap_app.detect.checkpoints import Checkpoint
         from mocap_app.detect.tracking import observe
 
         clip = project.fingerprinted(video.clip)
-        # Weights that cannot be used should stop the job before the long part.
-        registry.lifter(settings.model, settings.device)
+        # The detector comes first, so that it is made ready on another core while the rest is imported.
         detector = registry.detector(settings.detector, settings.device, progress)
-        observations = tied(observe(video, detector, settings, progress, report if partial else None))
-    if not observations.tracks:
+        # Weights that cannot be used should stop the job before the long part.
+        lifter = registry.lifter(settings.model, settings.device)
+        from mocap_app.reconstruct import reconstruct
+        from mocap_app.refine import spool_for
+
+        checkpoint = Checkpoint(video, detector, settings)
+        with closing(spool_for(clip, settings, lifter, detector)) as spool:
+            found = tied(observe(video, detector, settings, progress, report if partial else None, checkpoint, spool))
+            take = reconstruct(found, settings, edits, progress, spool=spool) if found.tracks else None
+    checkpoint.remove()
+    if not take:
         raise _nobody(source, settings)
-    return observations
+    return take
 
 
 def _read_keypoints(
@@ -167,7 +175,7 @@ def _read_keypoints(
         with Video(video, progress) as footage:
             clip = footage.clip
     observations = keypoint_files.read(source, clip, settings.capture_fps, size)
-    span = _span(observations.clip, settings)
+    span = observations.clip.between(settings.start, settings.end)
     tracks = {
         number: track[(span.start <= track.frames) & (track.frames < span.stop)]
         for number, track in observations.tracks.items()
@@ -185,9 +193,10 @@ def _from_project(take: Take, settings: Settings, progress: Progress) -> Take:
         return take
     check_settings(settings)
     if settings.detector != saved.detector:
-        return _reconstruct(_detect(_footage(take), settings, progress), settings, edits, progress)
+        return _from_footage(_footage(take), settings, edits, progress)
     if (settings.start, settings.end) != (saved.start, saved.end):
-        edits += (_span(take.clip, settings),)
+        span = take.clip.between(settings.start, settings.end)
+        edits += (Trim(span.start, span.stop),)
     if settings.person != saved.person:
         numbers = [person.number for person in take.people]
         wanted = {"all": numbers, "main": numbers[:1]}.get(settings.person) or [
@@ -200,12 +209,7 @@ def _from_project(take: Take, settings: Settings, progress: Progress) -> Take:
     return take
 
 
-def _span(clip: Clip, settings: Settings) -> Trim:
-    seconds = np.array([settings.start or 0, np.inf if settings.end is None else settings.end])
-    return Trim(*np.searchsorted(clip.times, seconds - 1e-6).tolist())
-
-
-def _nobody(source: Path, settings: Settings) -> MocapError:
+def _nobody(source: Path, settings: Settings) -> NobodyFound:
     whom = f"no person {settings.person}" if settings.person.isdecimal() else "nobody"
     where = "between that start and end" if settings.start or settings.end else "in it"
     return NobodyFound(f"{source}: {whom} was found {where}")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mocap_app.detect.spool import Spool
 from mocap_app.edits import Edit, Hide, Rename, SetContact
 from mocap_app.lifting import lift_clip
 from mocap_app.observations import Observations
@@ -27,10 +28,11 @@ def reconstruct(
     progress: Progress = silent,
     kept: Refinement | None = None,
     look: bool = True,
+    spool: Spool | None = None,
 ) -> Take:
     """`kept` holds APP's corrections from before. Without `look` they must do, and the video is not read."""
     lifting = lift_clip(observations, settings, edits, progress)
-    lifting, refinement, notes = refine(lifting, settings, kept, look, progress)
+    lifting, refinement, notes = refine(lifting, settings, kept, look, progress, spool)
     parts = [replace(part, lifted=follow_rays(part.lifted, part.stretch.points)) for part in lifting.parts]
     seen, lens, times, clip = lifting.seen, lifting.lens, lifting.times, observations.clip
     shots = [

@@ -1,23 +1,25 @@
 """Runs APP over a clip: a second look at one frame in every few, whose corrections are kept with the Take."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
 from mocap_app import keypoints, registry
-from mocap_app.detect import crops
+from mocap_app.detect import crops, pace
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector
+from mocap_app.detect.spool import Spool
 from mocap_app.lift.app_inputs import AppInputs, app_inputs, crop_axes, spread
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.lifter import WithApp
+from mocap_app.lift.protocol import Lifter
 from mocap_app.lift.stretches import Lens
 from mocap_app.lifting import Lifting
-from mocap_app.observations import Track
+from mocap_app.observations import Clip, Track
 from mocap_app.progress import Progress
 from mocap_app.settings import Settings
 from mocap_app.skeleton import JOINTS
@@ -56,8 +58,9 @@ class Look:
         return self.part.lifted.positions[self.rows[len(self.rows) // 2]]
 
     def image(self, picture: Picture, size: int) -> np.ndarray:
-        """The crop, put the right way round if the clip is mirrored."""
-        image = picture.cut(self.crop, size)
+        return self.unmirrored(picture.cut(self.crop, size))
+
+    def unmirrored(self, image: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(image[:, ::-1]) if self.lens.mirrored else image
 
     def inputs(self) -> AppInputs:
@@ -75,7 +78,12 @@ class Look:
 
 
 def refine(
-    lifting: Lifting, settings: Settings, kept: Refinement | None, look: bool, progress: Progress
+    lifting: Lifting,
+    settings: Settings,
+    kept: Refinement | None,
+    look: bool,
+    progress: Progress,
+    spool: Spool | None = None,
 ) -> tuple[Lifting, Refinement | None, tuple[str, ...]]:
     """The lifting with APP's corrections if the model has APP, those corrections, and notes for the user."""
     app, clip = lifting.lifter, lifting.seen.clip
@@ -90,9 +98,8 @@ def refine(
     notes: tuple[str, ...] = ()
     if look and stale.any():
         if clip.path.exists():
-            with Video(clip.path, progress) as video:
-                detector = registry.detector(settings.detector, settings.device, progress)
-                shifts[stale] = _look_again([*compress(looks, stale)], app, video, detector, progress)
+            detector = spool.detector if spool else registry.detector(settings.detector, settings.device, progress)
+            shifts[stale] = _look_again([*compress(looks, stale)], app, clip, detector, spool, progress)
             stale[:] = False
         else:
             notes = ("The video is missing, so APP has not looked at what changed.",)
@@ -107,20 +114,45 @@ def refine(
     return replace(lifting, parts=parts), kept, notes
 
 
+def spool_for(clip: Clip, settings: Settings, lifter: Lifter, detector: Detector) -> Spool:
+    """One that keeps, during detection, the crops that `refine` will ask for: none if the model has no APP."""
+    wanted = np.zeros(len(clip.times), bool)
+    if isinstance(lifter, WithApp) and lifter.detector == settings.detector:
+        times = clip.real_times(settings.capture_fps)
+        wanted[_image_frames(clip, times, slice(None), settings.stride, lifter.run)] = True
+    return Spool(wanted, detector)
+
+
 def plan(lifting: Lifting, part: Part, stride: int, run: int) -> list[Look]:
     """A look for every `stride` frames at the lifter's rate, among those in which the detector saw the person."""
     track, lens, times = lifting.seen.tracks[part.number], lifting.lens, lifting.times
     grid, frames = part.stretch.times, part.stretch.frames
     usable = np.flatnonzero((track.frames >= frames[0]) & (track.frames <= frames[-1]) & np.isfinite(track.crops[:, 0]))
+    if not len(usable):
+        return []
     seconds = times[track.frames[usable]]
+    wanted = _image_frames(lifting.seen.clip, times, slice(frames[0], frames[-1] + 1), stride, run)
+    chosen = np.flatnonzero(np.isin(track.frames[usable], wanted))
     rows = ((seconds - grid[0]) * RATE).round().astype(int).clip(0, len(grid) - 1)
     looks = []
-    for at in np.unique(np.floor(seconds * RATE + 0.25) // (run if run > 1 else stride), return_index=True)[1]:
+    for at in chosen if len(chosen) else [0]:
         shared = (rows[at] + np.arange(run) - run // 2).clip(0, len(grid) - 1)
         nearest = np.searchsorted(rows, shared).clip(0, len(rows) - 1)
         nearest[run // 2] = at
         looks.append(Look(part, track, lens, usable[nearest], shared))
     return looks
+
+
+def _image_frames(clip: Clip, times: np.ndarray, span: slice, stride: int, run: int) -> np.ndarray:
+    """The frames of a span that APP reads: one in each stride, and where it can, one that the detector looks at.
+
+    They depend on the clip alone, so they are known before anyone is found. Runs must abut, so theirs cannot shift.
+    """
+    step = run if run > 1 else stride
+    start, stop = np.searchsorted(times, times[span][[0, -1]] + np.array([-1, 1]) * (step + 1) / RATE)
+    slots = np.floor(times[start:stop] * RATE + 0.25) // step
+    order = np.lexsort((~pace.regular(clip)[start:stop] & (run == 1), slots))
+    return start + order[np.unique(slots[order], return_index=True)[1]]
 
 
 def _recall(looks: Sequence[Look], kept: Refinement | None, app: WithApp) -> tuple[np.ndarray, np.ndarray]:
@@ -141,36 +173,39 @@ def _recall(looks: Sequence[Look], kept: Refinement | None, app: WithApp) -> tup
 
 
 def _look_again(
-    looks: Sequence[Look], app: WithApp, video: Video, detector: Detector, progress: Progress
+    looks: Sequence[Look], app: WithApp, clip: Clip, detector: Detector, spool: Spool | None, progress: Progress
 ) -> np.ndarray:
     """Fresh shifts (n, S, J, 3)."""
+    shifts, done = np.zeros((len(looks), app.run, len(JOINTS), 3), np.float32), 0
+    with closing(_images(looks, clip, detector.size, spool, progress)) as images:
+        while batch := dict(islice(images, _BATCH)):
+            progress("Refining", done, len(looks))
+            each = [vars(looks[index].inputs()) for index in batch]
+            given = AppInputs(**{name: np.concatenate([one[name] for one in each]) for name in each[0]})
+            shifts[[*batch]] = app.shifts(given, detector.features(np.stack([*batch.values()])))
+            done += len(batch)
+    return shifts
+
+
+def _images(
+    looks: Sequence[Look], clip: Clip, size: int, spool: Spool | None, progress: Progress
+) -> Generator[tuple[int, np.ndarray], None, None]:
+    """Each look's place among them and its image: from the spool if it is there, else from the video."""
     by_frame = defaultdict(list)
     for index, look in enumerate(looks):
-        by_frame[look.frame].append(index)
-    shifts = np.zeros((len(looks), app.run, len(JOINTS), 3), np.float32)
-    waiting: dict[int, np.ndarray] = {}
-
-    def run() -> None:
-        each = [vars(looks[index].inputs()) for index in waiting]
-        given = AppInputs(**{name: np.concatenate([one[name] for one in each]) for name in each[0]})
-        shifts[[*waiting]] = app.shifts(given, detector.features(np.stack([*waiting.values()])))
-        waiting.clear()
-
-    frames, done = np.array(sorted(by_frame)), 0
-    # Seeking costs more than decoding through a short gap.
-    for stretch in np.split(frames, np.flatnonzero(np.diff(frames) > 2 * video.clip.fps) + 1):
-        with closing(video.frames(int(stretch[0]), int(stretch[-1]) + 1)) as decoded:
-            for frame in decoded:
-                progress("Refining", done, len(looks))
-                picture = Picture(frame, video.clip)
-                for index in by_frame.get(frame.index, ()):
-                    waiting[index] = looks[index].image(picture, detector.size)
-                    done += 1
-                if len(waiting) >= _BATCH:
-                    run()
-    if waiting:
-        run()
-    return shifts
+        if spool and (image := spool.get(look.frame, look.crop)) is not None:
+            yield index, look.unmirrored(image)
+        else:
+            by_frame[look.frame].append(index)
+    if not by_frame:
+        return
+    frames = np.array(sorted(by_frame))
+    with Video(clip.path, progress) as video:
+        # Seeking costs more than decoding through a short gap.
+        for stretch in np.split(frames, np.flatnonzero(np.diff(frames) > 2 * clip.fps) + 1):
+            for frame in video.frames(int(stretch[0]), int(stretch[-1]) + 1):
+                picture = Picture(frame, clip)
+                yield from ((index, looks[index].image(picture, size)) for index in by_frame.get(frame.index, ()))
 
 
 def _corrected(part: Part, looks: Sequence[Look], shifts: np.ndarray) -> Part:

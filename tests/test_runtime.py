@@ -25,7 +25,7 @@ def run():
 def test_a_damaged_network_is_compiled_again(tmp_path, monkeypatch, suffix):
     monkeypatch.setenv("MOCAP_CACHE", str(tmp_path))
     assert run() == 2016
-    for path in (tmp_path / "compiled").iterdir():
+    for path in (tmp_path / "compiled").glob("*/*"):
         if path.suffix in (suffix, ".blob"):
             start = path.read_bytes()[:20]
             path.unlink()
@@ -36,5 +36,5 @@ def test_a_damaged_network_is_compiled_again(tmp_path, monkeypatch, suffix):
 def test_a_cache_that_cannot_be_written_says_how_to_move_it(tmp_path, monkeypatch):
     (tmp_path / "compiled").touch()  # Permissions do not stop root.
     monkeypatch.setenv("MOCAP_CACHE", str(tmp_path))
-    with pytest.raises(MocapError, match=r"compiled: the cache cannot be written.*MOCAP_CACHE"):
+    with pytest.raises(MocapError, match=r"compiled.*: the cache cannot be written.*MOCAP_CACHE"):
         run()

@@ -30,28 +30,33 @@ class Background:
         self._shrink = np.array([[self._scale[0], 0, -0.5], [0, self._scale[1], -0.5], [0, 0, 1]])
         self._recent = deque([(first.time, first.grey, people, np.eye(3))])
         self._from_key = np.eye(3)
-        self._moved = False
+        self._frame = first.index
+        self.moved = False
+        """Whether the camera is moving, or was a moment ago."""
         self._resting = (first.time, np.eye(3))
         """Since when the camera has stayed within `_STILL`, and how it has moved since."""
         self._renew(first.grey, people)
 
-    def step(self, picture: Picture, people: list[np.ndarray]) -> np.ndarray:
-        """The homography, in the clip's pixels, from the last picture to this one."""
+    def steps(self, picture: Picture, people: list[np.ndarray]) -> np.ndarray:
+        """Homographies (n, 3, 3) in the clip's pixels for each frame since the last picture, which share its move."""
+        count, self._frame = picture.index - self._frame, picture.index
         grey, before = picture.grey, self._from_key
         step = np.eye(3)
-        if self._moved or not self._unchanged(grey):
+        if self.moved or not self._unchanged(grey):
             self._from_key, support = self._measure(grey, people)
             if self._from_key is not before:
                 step = self._from_key @ np.linalg.inv(before)
-            if support < 0.6 or (self._moved and self._has_stopped(step, picture.time)):
+            if support < 0.6 or (self.moved and self._has_stopped(step, picture.time)):
                 self._renew(grey, people)
         self._recent.append((picture.time, grey, people, step))
         while len(self._recent) > 2 and picture.time - self._recent[1][0] >= _MEMORY:
             self._recent.popleft()
         if (step == np.eye(3)).all():
-            return step
+            return np.tile(step, (count, 1, 1))
         step = np.linalg.inv(self._shrink) @ step @ self._shrink
-        return step / step[2, 2]
+        path = np.linspace(np.eye(3), step / step[2, 2], count + 1)
+        steps = path[1:] @ np.linalg.inv(path[:-1])
+        return steps / steps[:, 2:, 2:]
 
     def moving(self) -> np.ndarray:
         """A small mask of what has lately moved against the background, other than the people given."""
@@ -81,8 +86,8 @@ class Background:
         since, warp = self._resting[0], step @ self._resting[1]
         shifts = np.linalg.norm(cv2.perspectiveTransform(self._corners[None], warp)[0] - self._corners, axis=1)
         self._resting = (since, warp) if np.median(shifts) < _STILL else (time, np.eye(3))
-        self._moved = time - self._resting[0] < _REST
-        return not self._moved
+        self.moved = time - self._resting[0] < _REST
+        return not self.moved
 
     def _unchanged(self, grey: np.ndarray) -> bool:
         """A cheap test for a tripod: most corners still have the very pixels that they had in the key frame."""
@@ -105,10 +110,10 @@ class Background:
         warp, agree = cv2.findHomography(start, stop, cv2.RANSAC, _OUTLIER, maxIters=200)
         agreeing = 0 if warp is None else int(agree.sum())
         unmoved = int((np.linalg.norm(stop - start, axis=1) < _STILL).sum())
-        if not self._moved and unmoved >= 0.5 * agreeing:
+        if not self.moved and unmoved >= 0.5 * agreeing:
             return self._from_key, unmoved / len(self._corners)
         if agreeing < max(_ENOUGH, 0.3 * len(start)):
             return self._from_key, 0
-        self._moved = True
+        self.moved = True
         self._speed = warp @ np.linalg.inv(self._from_key)
         return warp, agreeing / len(self._corners)

@@ -1,11 +1,13 @@
 """The rotated squares that a detector looks through. A crop is (centre x, centre y, side, clockwise angle)."""
 
-import cv2
+import math
+
 import numpy as np
 
 from mocap_app.detect.protocol import Detections
 from mocap_app.keypoints import MIRROR
 from mocap_app.observations import Track
+from mocap_app.video.planes import warp
 
 _MARGIN = 1.25
 """BlazePose was trained with this much room round the body's circle."""
@@ -14,14 +16,15 @@ _MARGIN = 1.25
 def around(anchors: np.ndarray) -> np.ndarray:
     """The crops (..., 4) in which people with these anchors (..., 2, 2), in pixels, stand upright."""
     centre = anchors[..., 0, :]
-    x, y = np.moveaxis(anchors[..., 1, :] - centre, -1, 0)
-    return np.concatenate([centre, np.stack([2 * _MARGIN * np.hypot(x, y), np.arctan2(x, -y)], -1)], -1)
+    up = anchors[..., 1, :] - centre
+    x, y = up[..., :1], up[..., 1:]
+    return np.concatenate([centre, 2 * _MARGIN * np.hypot(x, y), np.arctan2(x, -y)], -1)
 
 
 def _axes(crops: np.ndarray) -> np.ndarray:
     """(..., 2, 2) whose rows are a crop's x and y directions in the picture."""
-    cos, sin = np.cos(crops[..., 3]), np.sin(crops[..., 3])
-    return np.stack([np.stack([cos, sin], -1), np.stack([-sin, cos], -1)], -2)
+    cos, sin = np.cos(crops[..., 3:]), np.sin(crops[..., 3:])
+    return np.concatenate([cos, sin, -sin, cos], -1).reshape(*crops.shape[:-1], 2, 2)
 
 
 def to_picture(points: np.ndarray, crops: np.ndarray) -> np.ndarray:
@@ -39,12 +42,16 @@ def mirror(points: np.ndarray) -> np.ndarray:
     return points[..., MIRROR, :] * [-1, 1] + [1, 0]
 
 
+def matrix(crop: np.ndarray, size: int) -> np.ndarray:
+    """(3, 3) from the pixels of the crop, cut at that size, to the picture's."""
+    x, y, side, angle = crop.tolist()
+    cos, sin = side / size * math.cos(angle), side / size * math.sin(angle)
+    return np.array([[cos, -sin, x - (cos - sin) * size / 2], [sin, cos, y - (sin + cos) * size / 2], [0, 0, 1]])
+
+
 def cut(picture: np.ndarray, crop: np.ndarray, size: int) -> np.ndarray:
     """The crop as (size, size, 3), black outside the picture."""
-    origin, right, below = to_picture(np.array([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]) / size, crop)
-    # OpenCV counts from the middle of the first pixel.
-    matrix = np.column_stack([right - origin, below - origin, origin - 0.5])
-    return cv2.warpAffine(picture, matrix, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    return warp(picture, matrix(crop, size), size)
 
 
 def place(found: Detections, crops: np.ndarray, frames: np.ndarray, width: int, height: int) -> Track:

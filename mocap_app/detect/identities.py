@@ -27,7 +27,7 @@ def identify(tracklets: Sequence[np.ndarray], clip: Clip, cuts: Sequence[int], f
         if a != b and not any(_together(x, y) for x in groups[a] for y in groups[b]):
             groups[a], groups[b] = groups[a] + groups[b], []
             group_of = [a if group == b else group for group in group_of]
-    needed = min(max(2, _SURE_SECONDS * clip.fps / frames.step), len(frames) / 2)
+    needed = min(max(2, _SURE_SECONDS * clip.fps), len(frames) / 2)
     people = [in_order(group) for group in groups if group]
     people = [rows for rows in people if (rows["strength"] >= SURE).sum() >= needed]
     people = untangle(people, clip.times, cuts)

@@ -1,11 +1,10 @@
 """Finds the cuts in a video: frames that differ from the one before far more than their neighbours do."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice, pairwise, repeat
 
 import cv2
-import numpy as np
 
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.sightings import Sighting, overlap
@@ -33,11 +32,11 @@ def mark_cuts(pictures: Iterator[Picture]) -> Iterator[tuple[Picture, bool]]:
         window.append(next(changes))
 
 
-def real_cuts(shots: dict[int, list[Tracklet]], stride: int) -> tuple[int, ...]:
+def real_cuts(shots: dict[int, list[Tracklet]], previous: Callable[[int], int]) -> tuple[int, ...]:
     """The starts of these shots, but for those where everyone carried on: a caption came up, or a light went off."""
     cuts = []
     for (_, before), (cut, after) in pairwise(shots.items()):
-        ends = [Sighting(*each.rows[-1]) for each in before if each.rows["frame"][-1] == cut - stride]
+        ends = [Sighting(*each.rows[-1]) for each in before if each.rows["frame"][-1] == previous(cut)]
         starts = [each.rows["keypoints"][0] for each in after if each.rows["frame"][0] == cut]
         if not ends or not all(any(overlap(end, start) > 0.7 for start in starts) for end in ends):
             cuts.append(cut)
@@ -48,7 +47,8 @@ def _changes(pictures: Iterator[Picture]) -> Iterator[tuple[Picture, float]]:
     """From 0 for the same picture, however it is lit, to about 1 for an unrelated one."""
     before = None
     for picture in pictures:
-        thumbnail = cv2.resize(picture.grey, (32, 32), interpolation=cv2.INTER_AREA).astype(np.float32)
-        thumbnail = (thumbnail - thumbnail.mean()) / (thumbnail.std() + 4)
-        yield picture, 0.0 if before is None else float(np.square(thumbnail - before).mean() / 2)
+        thumbnail = cv2.resize(picture.planes.grey(80), (32, 32), interpolation=cv2.INTER_AREA)
+        mean, spread = (each.item() for each in cv2.meanStdDev(thumbnail))
+        thumbnail = (thumbnail - mean) / (spread + 4)
+        yield picture, 0.0 if before is None else cv2.norm(thumbnail, before, cv2.NORM_L2SQR) / thumbnail.size / 2
         before = thumbnail

@@ -1,5 +1,6 @@
 """One look at one person in one frame, and the tests that say whether to believe it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,10 @@ _LIMBS = np.array(
         for ends in zip(pairs(upper), pairs(lower), strict=True)
     ]
 )
+_POINTS = np.eye(len(KEYPOINT), dtype=np.float32)
+_CHAIN = _POINTS[pairs("ear", "shoulder", "hip", "knee")] - _POINTS[pairs("shoulder", "hip", "knee", "ankle")]
+_PARTS = _POINTS[[pairs("shoulder", "hip"), pairs("elbow", "wrist"), pairs("knee", "ankle")], :].sum(axis=1).T
+_EITHER_SIDE = np.array([BODY, MIRROR[BODY]])
 SURE = 0.8
 """The `strength` that starts a track. Furniture and foliage can have full presence, but not sharp joints."""
 PLAUSIBLE = 0.6
@@ -110,11 +115,9 @@ def views(requests: Sequence[Request], size: int) -> tuple[np.ndarray, np.ndarra
     pixels = np.stack([request.picture.cut(request.crop, size) for request in requests])
     hidden = np.zeros(pixels.shape[:3], np.uint8)
     for request, image, mask in zip(requests, pixels, hidden, strict=True):
-        x, y, side, angle = request.crop
-        cos, sin = np.cos(angle), np.sin(angle)
         for keypoints in request.hide:
-            paint(mask, ((keypoints - (x, y)) @ [[cos, -sin], [sin, cos]] / side + 0.5) * size, 1, widen=1.2)
-        if mask.any():
+            paint(mask, crops.from_picture(keypoints, request.crop) * size, 1, widen=1.2)
+        if request.hide and mask.any():
             _blend_in(image, mask)
     return pixels, hidden
 
@@ -140,27 +143,42 @@ def paint(pixels: np.ndarray, keypoints: np.ndarray, colour: int, widen: float) 
 
 def body_size(keypoints: np.ndarray) -> np.ndarray:
     """Roughly the distance from ear to ankle in pixels, for keypoints (..., K, 2), whatever the pose."""
-    chain = keypoints[..., pairs("ear", "shoulder", "hip", "knee", "ankle"), :]
-    return np.linalg.norm(chain[..., 2:, :] - chain[..., :-2, :], axis=-1).sum(axis=-1) / 2 + 1
+    return _lengths(_CHAIN @ keypoints).sum(axis=-1) / 2 + 1
+
+
+def _lengths(lines: np.ndarray) -> np.ndarray:
+    return np.hypot(lines[..., 0], lines[..., 1])
+
+
+def travel(start: Sighting, stop: Sighting) -> float:
+    """How far the clear point that moved most has gone from one sighting to the other, in body sizes."""
+    moves = _lengths(stop.keypoints - start.keypoints) * np.minimum(start.confidence, stop.confidence)
+    return float(moves[BODY].max() / body_size(stop.keypoints))
+
+
+def sides_swapped(start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """Whether the trunk, arms or legs of keypoints (..., K, 2) lie much nearer to the other's opposite side."""
+    kept, swapped = (_lengths(start - other) @ _PARTS for other in (stop, stop[..., MIRROR, :]))
+    return (swapped + 0.1 * body_size(stop)[..., None] < kept).any(axis=-1)
 
 
 def misfit(used: np.ndarray, fit: np.ndarray) -> float:
     """How far a crop is from another, where 1 is about as far as a detector bears without losing accuracy."""
-    x, y, _, turn = offset(used, fit)
-    return max(np.hypot(x, y) / fit[2] / 0.08, abs(np.log(fit[2] / used[2])) / 0.2, abs(turn) / 0.35)
+    x, y, _, turn = offset(used, fit).tolist()
+    return max(math.hypot(x, y) / fit[2] / 0.08, abs(math.log(fit[2] / used[2])) / 0.2, abs(turn) / 0.35)
 
 
 def offset(start: np.ndarray, stop: np.ndarray) -> np.ndarray:
     """What to add to one crop to get another, turning the short way round."""
     change = stop - start
-    change[3] = (change[3] + np.pi) % (2 * np.pi) - np.pi
+    change[..., 3] = (change[..., 3] + np.pi) % (2 * np.pi) - np.pi
     return change
 
 
 def overlap(sighting: Sighting, keypoints: np.ndarray) -> float:
     """The share of a sighting's points that lie on the same points of another body, whichever side is which."""
     mine = sighting.keypoints[BODY]
-    distances = np.linalg.norm(mine - keypoints[[BODY, MIRROR[BODY]]], axis=-1).min(axis=0)
+    distances = _lengths(mine - keypoints[_EITHER_SIDE]).min(axis=0)
     reach = 0.1 * min(body_size(sighting.keypoints), body_size(keypoints))
     weights = sighting.confidence[BODY] ** 2 + 1e-6
     return float(np.exp(-0.5 * (distances / reach) ** 2) @ weights / weights.sum())

@@ -11,14 +11,18 @@ import numpy as np
 
 from mocap_app.detect.background import Background
 from mocap_app.detect.blazepose import FaceFinder
-from mocap_app.detect.following import Crowd, Entry, Follower
+from mocap_app.detect.checkpoints import Checkpoint, Findings
+from mocap_app.detect.crowd import Crowd
+from mocap_app.detect.following import Entry, Follower
 from mocap_app.detect.identities import identify
+from mocap_app.detect.lines import straight_lines
 from mocap_app.detect.pictures import Picture, Reel
 from mocap_app.detect.protocol import Detector
 from mocap_app.detect.search import Search, in_box
 from mocap_app.detect.shots import mark_cuts, real_cuts
-from mocap_app.detect.tracklets import Tracklet, as_track
-from mocap_app.errors import MocapError
+from mocap_app.detect.spool import Spool
+from mocap_app.detect.tracklets import Tracklet, as_track, packed
+from mocap_app.errors import Cancelled, MocapError
 from mocap_app.observations import Clip, Observations
 from mocap_app.progress import Progress
 from mocap_app.settings import Settings
@@ -26,9 +30,10 @@ from mocap_app.video import Video
 
 _FINDING = "Finding people"
 _FOLLOWING = "Following the person"
-_BATCH_SECONDS = 0.057
-"""Frames this close go to the detector together, two at 30 fps, with crops placed from the frame before them."""
-_PARTIAL_SECONDS = 1.0
+_RUN_SECONDS = 0.095
+"""A run of frames ends with the first regular one that is this long after the run before: the second, as a rule."""
+_LINES_SECONDS = 2.5
+"""Between looks at the background's straight edges, while the camera moves."""
 
 _Placed = Sequence[tuple[np.ndarray, np.ndarray]]
 """The frames and keypoints of people who are already tracked."""
@@ -40,72 +45,141 @@ def observe(
     settings: Settings,
     progress: Progress,
     partial: Callable[[Observations], None] | None = None,
+    checkpoint: Checkpoint | None = None,
+    spool: Spool | None = None,
 ) -> Observations:
     """Everyone in the chosen stretch of a video, or the chosen person. There are no tracks if nobody is found."""
-    clip, reel = video.clip, Reel(video)
+    clip = video.clip
     frames = _chosen_frames(clip, settings)
-    faces = FaceFinder(settings.device, progress)
-    shots: dict[int, list[Tracklet]] = {}
-    motion = np.tile(np.eye(3), (len(clip.times), 1, 1))
+    reel, faces = Reel(video, frames), FaceFinder(settings.device, progress)
+    found = (checkpoint and checkpoint.load()) or Findings(np.tile(np.eye(3), (len(clip.times), 1, 1)))
+
+    def report() -> None:
+        progress(_FINDING, max(found.reached + 1 - frames.start, 0), len(frames))
 
     def so_far() -> Observations:
-        cuts = real_cuts(shots, frames.step)
-        people = identify([tracklet.rows for shot in shots.values() for tracklet in shot], clip, cuts, frames)
+        cuts = real_cuts(found.shots, reel.before)
+        people = identify([tracklet.rows for shot in found.shots.values() for tracklet in shot], clip, cuts, frames)
         wanted = {"all": None, "main": "1"}.get(settings.person, settings.person)
         tracks = {number: as_track(rows) for number, rows in enumerate(people, 1) if wanted in (None, str(number))}
-        return Observations(video.clip, tracks, cuts, motion.copy())
+        return Observations(video.clip, tracks, cuts, found.motion.copy(), np.concatenate(found.lines))
 
-    report_at = time.monotonic()
-    with closing(reel.forward(frames)) as pictures:
-        for batch, new_shot in _batches(mark_cuts(pictures)):
-            picture = batch[-1]
-            report = bind(progress, _FINDING, frames.index(batch[0].index), len(frames))
-            report()
+    def save() -> None:
+        if checkpoint:
+            checkpoint.save(found)
+
+    show_now_and_then = _Seldom(lambda: partial and partial(so_far()), wait=0, share=0.1)
+    save_now_and_then = _Seldom(save, wait=1, share=0.01)
+    report()
+    with closing(reel.forward(max(found.reached, frames.start), frames.stop)) as pictures:
+        for run, new_shot in _runs(mark_cuts(pictures)):
             if new_shot:
-                start, tracklets = picture.index, shots.setdefault(picture.index, [])
-                crowd, search = Crowd(detector), Search(detector, faces, clip.width, clip.height)
-                found = search.everywhere(picture, closely=len(frames) == 1)
-                background = Background(picture, [sighting.keypoints for sighting in found])
+                shot = _Shot(reel, run[0], found, detector, faces, spool, report)
+                shot.open(run[0], closely=len(frames) == 1)
             else:
-                crowd.step(batch)
-                reel.expect(batch[0])
-                for each in batch:
-                    motion[each.index] = background.step(each, crowd.present())
-                found = search.newcomers(picture, crowd.present(), background)
-            admitted = [crowd.admit(sighting, picture.time) for sighting in found]
-            tracklets += [tracklet for tracklet in admitted if tracklet not in tracklets]
-            while crowd.entries:
-                placed = [(tracklet.rows["frame"], tracklet.rows["keypoints"]) for tracklet in tracklets]
-                entry = crowd.entries.pop(0)
-                earlier = range(max(start, entry.after + frames.step), entry.sighting.frame, frames.step)
-                _follow(reel.backward(earlier), detector, entry, clip, placed, report)
-            if partial and (now := time.monotonic()) >= report_at:
-                partial(so_far())
-                # Reports grow with the clip, so they grow rarer, or a long clip would be spent on them.
-                report_at = now + max(_PARTIAL_SECONDS, 10 * (time.monotonic() - now))
-    progress(_FINDING, len(frames), len(frames))
+                shot.advance(run)
+            # Only here does nobody wait to be traced back, so only from here can a capture go on.
+            found.reached = run[-1].index
+            try:
+                report()
+                show_now_and_then()
+            except Cancelled:
+                save()
+                raise
+            save_now_and_then()
+    save()
     return so_far()
+
+
+class _Shot:
+    """The reading of one shot, which adds to the findings as it goes."""
+
+    def __init__(
+        self,
+        reel: Reel,
+        first: Picture,
+        found: Findings,
+        detector: Detector,
+        faces: FaceFinder,
+        spool: Spool | None,
+        report: Callable[[], None],
+    ) -> None:
+        self._reel, self._found, self._detector, self._spool, self._report = reel, found, detector, spool, report
+        self._resumed = first.index == found.reached
+        self._start = max(found.shots) if self._resumed else first.index
+        self._tracklets = found.shots.setdefault(self._start, [])
+        self._crowd = Crowd(detector, reel.clip.times, spool)
+        self._search = Search(detector, faces, first.width, first.height)
+
+    def open(self, picture: Picture, closely: bool) -> None:
+        if self._resumed:
+            self._crowd.resume(self._tracklets, picture)
+        else:
+            self._tracklets += [self._crowd.admit(each, picture) for each in self._search.everywhere(picture, closely)]
+            self._crowd.entries.clear()  # There is nothing before them to trace back through.
+        self._background = Background(picture, self._crowd.present())
+        self._lined = picture.time
+        if not self._resumed:
+            self._found.lines.append(straight_lines(picture, self._crowd.present()))
+
+    def advance(self, run: list[Picture]) -> None:
+        crowd, picture = self._crowd, run[-1]
+        crowd.follow(run)
+        for each in run:
+            if each.regular or each is picture:
+                steps = self._background.steps(each, crowd.present())
+                self._found.motion[each.index + 1 - len(steps) : each.index + 1] = steps
+        for sighting in self._search.newcomers(picture, crowd.present(), self._background):
+            if (tracklet := crowd.admit(sighting, picture)) not in self._tracklets:
+                self._tracklets.append(tracklet)
+        if self._needs_lines(picture.time):
+            self._lined = picture.time
+            self._found.lines.append(straight_lines(picture, crowd.present()))
+        while crowd.entries:
+            entry = crowd.entries.pop(0)
+            placed = [(tracklet.rows["frame"], tracklet.rows["keypoints"]) for tracklet in self._tracklets]
+            earlier = self._reel.backward(max(self._start, entry.after + 1), entry.sighting.frame)
+            _follow(earlier, self._detector, entry, self._reel.clip, placed, self._report, self._spool)
+
+    def _needs_lines(self, time: float) -> bool:
+        """A still camera shows little that is new: 1, 4, 16... seconds into the shot are enough."""
+        if self._background.moved:
+            return time - self._lined >= _LINES_SECONDS
+        began = self._reel.clip.times[self._start]
+        return time - began >= max(1, 4 * (self._lined - began))
+
+
+class _Seldom:
+    """Runs a job at most once a second. It grows with the clip, so it also keeps to a share of the time."""
+
+    def __init__(self, job: Callable[[], object], wait: float, share: float) -> None:
+        self._job, self._share, self._due = job, share, time.monotonic() + wait
+
+    def __call__(self) -> None:
+        if (now := time.monotonic()) >= self._due:
+            self._job()
+            self._due = now + max(1, (time.monotonic() - now) / self._share)
 
 
 def follow_box(
     video: Video, detector: Detector, observations: Observations, frame: int, box: Sequence[float], progress: Progress
 ) -> Observations:
     """Add the person in a box (left, top, right, bottom) of that frame, followed both ways, under the next number."""
-    clip, reel = observations.clip, Reel(video)
+    clip = observations.clip
     placed = [(track.frames, track.keypoints) for track in observations.tracks.values()]
     sighting = in_box(detector, Picture(video.frame(frame), clip), box, _keypoints_at(placed, frame))
     if not sighting:
         raise MocapError(f"{clip.path}: found nobody new in that box; try a frame where more of them shows")
     start = max((cut for cut in observations.cuts if cut <= frame), default=0)
     stop = min((cut for cut in observations.cuts if cut > frame), default=len(clip.times))
-    stride, entry = _stride(clip), Entry(Tracklet(sighting), sighting)
+    reel, entry = Reel(video, range(start, stop)), Entry(Tracklet(clip.times, packed([sighting])), sighting)
 
     def report() -> None:
-        progress(_FOLLOWING, len(entry.tracklet) * stride, stop - start + stride)
+        progress(_FOLLOWING, len(entry.tracklet), stop - start)
 
-    with closing(reel.forward(range(frame + stride, stop, stride))) as later:
+    with closing(reel.forward(frame + 1, stop)) as later:
         _follow(later, detector, entry, clip, placed, report)
-    _follow(reel.backward(range(frame - stride, start - 1, -stride)[::-1]), detector, entry, clip, placed, report)
+    _follow(reel.backward(start, frame), detector, entry, clip, placed, report)
     number = max(observations.tracks, default=0) + 1
     return replace(observations, tracks=observations.tracks | {number: as_track(entry.tracklet.rows)})
 
@@ -117,13 +191,14 @@ def _follow(
     clip: Clip,
     placed: _Placed,
     report: Callable[[], None],
+    spool: Spool | None = None,
 ) -> None:
     """Extend one tracklet through these pictures, until the person is lost for good."""
-    crowd = Crowd(detector, bind(_keypoints_at, placed))
+    crowd = Crowd(detector, clip.times, spool, bind(_keypoints_at, placed))
     crowd.followers.append(Follower(entry, clip.times[entry.sighting.frame]))
-    for batch, _ in _batches((picture, False) for picture in pictures):
+    for run, _ in _runs(((picture, False) for picture in pictures), clip.times[entry.sighting.frame]):
         report()
-        crowd.step(batch)
+        crowd.follow(run)
         if not crowd.followers:
             return
 
@@ -133,29 +208,22 @@ def _keypoints_at(placed: _Placed, frame: int) -> list[np.ndarray]:
     return [keypoints[row] for frames, keypoints, row in rows if row < len(frames) and frames[row] == frame]
 
 
-def _batches(marked: Iterable[tuple[Picture, bool]]) -> Iterator[tuple[list[Picture], bool]]:
+def _runs(marked: Iterable[tuple[Picture, bool]], since: float = 0) -> Iterator[tuple[list[Picture], bool]]:
     """Runs of neighbouring pictures, and whether each starts a shot. A shot's first picture is a run by itself."""
-    batch: list[Picture] = []
+    run: list[Picture] = []
     for picture, new_shot in marked:
-        if batch and (new_shot or abs(picture.time - batch[0].time) > _BATCH_SECONDS):
-            yield batch, False
-            batch = []
-        if new_shot:
-            yield [picture], True
-        else:
-            batch.append(picture)
-    if batch:
-        yield batch, False
-
-
-def _stride(clip: Clip) -> int:
-    """Footage of 96 fps and more is read at 48 to 72."""
-    return max(1, int(clip.fps / 48))
+        if new_shot and run:
+            yield run, False
+            run = []
+        run.append(picture)
+        if new_shot or (picture.regular and abs(picture.time - since) >= _RUN_SECONDS):
+            yield run, new_shot
+            run, since = [], picture.time
+    if run:
+        yield run, False
 
 
 def _chosen_frames(clip: Clip, settings: Settings) -> range:
-    start = int(np.searchsorted(clip.times, (settings.start or 0) - 1e-6))
-    stop = len(clip.times) if settings.end is None else int(np.searchsorted(clip.times, settings.end - 1e-6))
-    if start >= stop:
+    if not (frames := clip.between(settings.start, settings.end)):
         raise MocapError(f"{clip.path}: no frames between that start and end; its last is at {clip.times[-1]:.2f} s")
-    return range(start, stop, _stride(clip))
+    return frames

@@ -43,11 +43,18 @@ class Display:
     _scalers: _Scalers = field(default_factory=_Scalers)
 
     def rgb(self, picture: av.VideoFrame | None, max_side: int | None) -> np.ndarray:
-        scale = min(1.0, max_side / max(self.width, self.height)) if max_side else 1.0
-        width, height = max(1, round(self.width * scale)), max(1, round(self.height * scale))
+        width, height = self.fitted(max_side)
         if picture is None:
             return np.zeros((height, width, 3), np.uint8)
-        size = (height, width) if self.transposed else (width, height)
+        return self.turned(self.colours(picture, (height, width) if self.transposed else (width, height)))
+
+    def fitted(self, max_side: int | None) -> tuple[int, int]:
+        """The width and height, shrunk if need be."""
+        scale = min(1.0, max_side / max(self.width, self.height)) if max_side else 1.0
+        return max(1, round(self.width * scale)), max(1, round(self.height * scale))
+
+    def colours(self, picture: av.VideoFrame, size: tuple[int, int]) -> np.ndarray:
+        """RGB bytes at that size, the way round that they are stored."""
         is_hdr = self.transfer in hdr.TRANSFERS
         layout = "rgb48le" if is_hdr else "rgb24"
         scaled = self._scalers.get(size).reformat(picture, *size, layout, interpolation=Interpolation.AREA, threads=1)
@@ -55,15 +62,21 @@ class Display:
         rgb: np.ndarray = scaled.to_ndarray().copy() if scaled is picture else scaled.to_ndarray()
         if picture.interlaced_frame:
             _keep_one_field(rgb, self.first_field)
-        if is_hdr:
-            rgb = hdr.tone_map(rgb, self.transfer)
+        return hdr.tone_map(rgb, self.transfer) if is_hdr else np.ascontiguousarray(rgb)
+
+    def turned(self, pixels: np.ndarray) -> np.ndarray:
+        """From the way round that they are stored to the way that they are shown."""
         if self.transposed:
-            rgb = cv2.transpose(rgb)
+            pixels = cv2.transpose(pixels)
         if self.flip_x:
-            rgb = cv2.flip(rgb, 1)
-        if self.flip_y:
-            rgb = cv2.flip(rgb, 0)
-        return np.ascontiguousarray(rgb)
+            pixels = cv2.flip(pixels, 1)
+        return cv2.flip(pixels, 0) if self.flip_y else pixels
+
+    def unturned(self, points: np.ndarray) -> np.ndarray:
+        """The reverse, for columns (x, y, w) in shares of the picture's sides."""
+        x, y, w = points
+        x, y = w - x if self.flip_x else x, w - y if self.flip_y else y
+        return np.array([y, x, w] if self.transposed else [x, y, w])
 
 
 def _keep_one_field(rgb: np.ndarray, kept: int) -> None:
@@ -79,17 +92,6 @@ class Frame:
     picture: av.VideoFrame | None
     """As decoded; None where the file is too damaged to give one."""
     display: Display
-
-    @property
-    def converts_quickly(self) -> bool:
-        """Whether it is quicker to convert at full size and shrink after: FFmpeg's fast path does not scale."""
-        picture, display = self.picture, self.display
-        return (
-            picture is not None
-            and picture.format.name in ("yuv420p", "yuvj420p")
-            and picture.width * picture.height == display.width * display.height <= 1920 * 1080
-            and display.transfer not in hdr.TRANSFERS
-        )
 
     def rgb(self, max_side: int | None = None) -> np.ndarray:
         """A new (H, W, 3) array of bytes, shrunk if need be to fit `max_side`. Black if the picture is lost."""

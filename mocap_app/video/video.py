@@ -32,7 +32,6 @@ class Video:
         self._source = _open(Path(path), progress)
         self._length = len(self._source.clip.times)
         self._damaged: set[int] = set()
-        self._first_damaged = self._length - 1
         self._plays: WeakSet[Generator[Frame, None, None]] = WeakSet()
         pixels = self.clip.width * self.clip.height
         self._ahead = min(max(_PIXELS_AHEAD // pixels, 2), 16)
@@ -47,10 +46,10 @@ class Video:
     def clip(self) -> Clip:
         """Damage inside the pictures shows only when they are decoded, so the notes can grow as frames are read."""
         clip = self._source.clip
-        if not self._damaged:
+        if not (damaged := self.damaged):
             return clip
-        first = clip.times[self._first_damaged]
-        note = f"The file is damaged in {len(self._damaged)} of its frames, from {first:.1f} seconds on."
+        first = clip.times[min(damaged)]
+        note = f"The file is damaged in {len(damaged)} of its frames, from {first:.1f} seconds on."
         return replace(clip, notes=(*clip.notes, note))
 
     def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
@@ -99,18 +98,22 @@ class Video:
             if start < index:
                 yield Frame(index - 1, picture, display)
             if picture.is_corrupt:
-                self._mark_damaged(index)
+                self.mark_damaged(index)
             yield Frame(index, picture, display)
             start = index + 1
         yield from self._lost(start, self._length)
 
     def _lost(self, start: int, stop: int) -> Iterator[Frame]:
         for index in range(start, stop):
-            self._mark_damaged(index)
+            self.mark_damaged(index)
             yield Frame(index, None, self._source.display)
 
-    def _mark_damaged(self, index: int) -> None:
-        self._first_damaged = min(self._first_damaged, index)
+    @property
+    def damaged(self) -> frozenset[int]:
+        """The frames that have turned out to be, so far."""
+        return frozenset(self._damaged)
+
+    def mark_damaged(self, index: int) -> None:
         self._damaged.add(index)
 
     def close(self) -> None:

@@ -31,7 +31,7 @@ def original(path, image, tensors):
 def test_the_landmark_network_is_the_original():
     path, maps = weights.weights_file(weights.LANDMARKS, silent), (nets.CODE, nets.HEATMAP, *nets.PYRAMID)
     ours = runtime.on_torch(nets.Trunk(path, maps), "cpu")(CROPS)
-    heads = nets.heads(path)
+    heads = nets.Heads(path).network
     ours = [out.transpose(0, 2, 3, 1) for out in ours] + runtime.on_torch(heads, "cpu")(ours[0])
     for mine, theirs in zip(ours, original(path, CROPS[1] / 255, (*maps, *heads.outputs)), strict=True):
         np.testing.assert_allclose(mine[1], theirs, atol=2e-3, rtol=1e-3)

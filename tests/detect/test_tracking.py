@@ -90,9 +90,12 @@ def test_cuts_start_shots_but_a_flash_or_a_caption_does_not(watch, tmp_path):
     assert (found.background == np.eye(3)).all()
 
 
-def test_240_fps_is_read_at_48_between_start_and_end(watch, tmp_path):
-    path = shoot(tmp_path, walk(300, 330, 48), fps=240)
-    assert watch(path, start=0.05, end=0.15).tracks[1].frames.tolist() == [12, 17, 22, 27, 32]
+def test_240_fps_has_every_frame_between_start_and_end(watch, tmp_path):
+    puppets = walk(300, 330, 48)
+    path = shoot(tmp_path, puppets, fps=240)
+    [track] = watch(path, start=0.05, end=0.15).tracks.values()
+    assert track.frames.tolist() == [*range(12, 36)]
+    assert_follows(track, puppets, range(12, 36))
     with pytest.raises(MocapError, match="no frames between"):
         watch(path, start=1)
 

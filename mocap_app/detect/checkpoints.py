@@ -1,0 +1,85 @@
+"""How far detection has come, kept in the user's cache so that a capture that was stopped can go on from there.
+
+A checkpoint is plain arrays: keypoints, the mean colours of clothes, and the background's motion and lines; no picture.
+"""
+
+import hashlib
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from mocap_app.detect.protocol import Detector
+from mocap_app.detect.tracklets import Tracklet
+from mocap_app.files import atomic, cache_dir
+from mocap_app.pruning import prune
+from mocap_app.settings import Settings
+from mocap_app.video import Video
+
+_KEPT_BYTES = 1e9
+
+
+@dataclass(eq=False)
+class Findings:
+    motion: np.ndarray
+    """As `Observations.background`."""
+    lines: list[np.ndarray] = field(default_factory=list)
+    """Pieces of `Observations.lines`."""
+    shots: dict[int, list[Tracklet]] = field(default_factory=dict)
+    """By their first frames."""
+    reached: int = -1
+    """The last frame that is done."""
+
+
+class Checkpoint:
+    """The one for this footage, detector and stretch. A cache that fails it costs the checkpoint, not the capture."""
+
+    def __init__(self, video: Video, detector: Detector, settings: Settings) -> None:
+        self._video = video
+        source = video.clip.path.resolve()
+        files = sorted(source.glob("*.*")) if source.is_dir() else [source]
+        stamps = [(path, (stat := path.lstat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path in files]
+        digest = hashlib.sha256(repr((stamps, settings.detector, settings.start, settings.end)).encode())
+        # Its answer to a blank crop tells one detector's weights from another's, wherever it keeps them.
+        digest.update(detector.detect(np.zeros((1, detector.size, detector.size, 3), np.uint8)).confidence.tobytes())
+        for code in sorted(Path(__file__).parent.glob("*.py")):
+            digest.update(code.read_bytes())
+        self._path = cache_dir() / "checkpoints" / f"{digest.hexdigest()[:32]}.npz"
+
+    def load(self) -> Findings | None:
+        prune(self._path.parent, _KEPT_BYTES)
+        times = self._video.clip.times
+        with (
+            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+            self._path.open("rb") as file,
+            np.load(file, allow_pickle=False) as saved,
+        ):
+            shots: dict[int, list[Tracklet]] = {start: [] for start in saved["shots"].tolist()}
+            found = Findings(saved["motion"], [saved["lines"]], shots, int(saved["reached"]))
+            for number, start in enumerate(saved["owners"].tolist()):
+                shots[start].append(Tracklet(times, saved[f"arr_{number}"]))
+            for frame in saved["damaged"].tolist():
+                self._video.mark_damaged(frame)
+            return found
+        return None
+
+    def save(self, found: Findings) -> None:
+        with suppress(OSError):
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with atomic(self._path) as draft:
+                np.savez(
+                    draft,
+                    *(tracklet.rows for shot in found.shots.values() for tracklet in shot),
+                    owners=[start for start, shot in found.shots.items() for _ in shot],
+                    shots=[*found.shots],
+                    motion=found.motion,
+                    lines=np.concatenate(found.lines),
+                    reached=found.reached,
+                    damaged=[*self._video.damaged],
+                )
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            self._path.unlink()

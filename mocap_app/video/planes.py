@@ -1,0 +1,93 @@
+"""Small views of a frame, made without converting all of it: the planes are cut first, and coloured after."""
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange
+
+from mocap_app.video.picture import Frame
+
+_PLANAR: dict[str, tuple[type[np.integer], int]] = {
+    "yuv420p": (np.uint8, 256),
+    "yuvj420p": (np.uint8, 256),
+    "yuv420p10le": (np.uint16, 1024),
+}
+"""What nearly all cameras record: the type of a sample, and its number of levels. Anything else is converted first."""
+
+
+class Planes:
+    """Keeps each halving of the frame that it has needed."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame, self._display = frame, frame.display
+        picture = frame.picture
+        self._planar = picture if picture and picture.format.name in _PLANAR and not picture.interlaced_frame else None
+        self._halvings: dict[tuple[int, int], np.ndarray] = {}
+
+    def warp(self, matrix: np.ndarray, size: int) -> np.ndarray:
+        """(size, size, 3) RGB bytes, black outside the picture. `matrix` (3, 3) takes their pixels to the shown ones.
+
+        They are read from the halving nearest their scale, so that they cannot alias.
+        """
+        display, picture = self._display, self._planar
+        halvings = int(np.log2(max(1.2 * np.hypot(*matrix[:2, 0]), 1)))
+        matrix = matrix / [[display.width], [display.height], [1]]
+        if picture is None:
+            return warp(rgb := self._rgb(halvings), matrix * _sides(rgb), size)
+        view = av.VideoFrame(size, size, picture.format.name)
+        view.colorspace, view.color_range = picture.colorspace, picture.color_range
+        matrix, no_colour = display.unturned(matrix), _PLANAR[picture.format.name][1] // 2
+        for index, (step, border) in enumerate(((1, 0), (2, no_colour), (2, no_colour))):
+            source, target = self._plane(picture, index, halvings), _samples(view, index)
+            target[:] = warp(source, matrix * _sides(source) * (step, step, 1), len(target), border)
+        return display.colours(view, (size, size))
+
+    def grey(self, max_side: int) -> np.ndarray:
+        """(H, W) bytes of the whole picture, shrunk if need be to fit `max_side`."""
+        display, picture = self._display, self._planar
+        halvings = max(max(display.width, display.height) // max_side, 1).bit_length() - 1
+        if picture is None:
+            grey = cv2.cvtColor(self._rgb(halvings), cv2.COLOR_RGB2GRAY)
+        else:
+            black, white = (0, 255) if picture.color_range == ColorRange.JPEG else (16, 235)
+            gain, luma = 255 / (white - black), self._plane(picture, 0, halvings)
+            levels = _PLANAR[picture.format.name][1]
+            grey = display.turned(cv2.convertScaleAbs(luma, alpha=gain * 256 / levels, beta=-gain * black))
+        # By a half or less, so bilinear reads every pixel.
+        return cv2.resize(grey, display.fitted(max_side))
+
+    def _plane(self, picture: av.VideoFrame, index: int, halvings: int) -> np.ndarray:
+        if not halvings:
+            return _samples(picture, index)
+        if (index, halvings) not in self._halvings:
+            self._halvings[index, halvings] = _halved(self._plane(picture, index, halvings - 1))
+        return self._halvings[index, halvings]
+
+    def _rgb(self, halvings: int) -> np.ndarray:
+        if (0, halvings) not in self._halvings:
+            side = max(max(self._display.width, self._display.height) >> halvings, 16)
+            larger = self._halvings.get((0, halvings - 1))
+            self._halvings[0, halvings] = self._frame.rgb(side) if larger is None else _halved(larger)
+        return self._halvings[0, halvings]
+
+
+def _samples(picture: av.VideoFrame, index: int) -> np.ndarray:
+    plane = picture.planes[index]
+    samples = np.frombuffer(plane, _PLANAR[picture.format.name][0])  # type: ignore[call-overload]
+    return samples.reshape(plane.height, -1)[:, : plane.width]
+
+
+def _halved(pixels: np.ndarray) -> np.ndarray:
+    return cv2.resize(pixels, ((pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2))
+
+
+def warp(source: np.ndarray, matrix: np.ndarray, size: int, border: int = 0) -> np.ndarray:
+    """A square of pixels that `matrix` takes to the source's. (0, 0) is a corner, not a pixel's middle, as OpenCV's."""
+    (a, b, x), (c, d, y) = matrix[:2].tolist()
+    shifted = np.array([[a, b, x + (a + b - 1) / 2], [c, d, y + (c + d - 1) / 2]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(source, shifted, (size, size), flags=flags, borderValue=border)
+
+
+def _sides(pixels: np.ndarray) -> list[list[int]]:
+    return [[pixels.shape[1]], [pixels.shape[0]], [1]]
