@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
@@ -12,27 +13,35 @@ from mocap_app.gui.welcome import SAMPLE
 from tests.gui.display import environment, xvfb
 from tests.gui.driver import Driver, pause, pixels
 
-SIZE = (1200, 680)
-EVERY = 2
-"""One of the clip's frames in this many is filmed."""
-INSPECT_FROM = 0.7
-"""The share of the clip after which the Inspect workspace is shown."""
-QUALITY = 55
+SIZE = (1280, 700)
+FRAMES = range(72, 195, 2)
+"""The kicks. The whole clip at its full rate would be too large a file."""
+INSPECTED = 170
+HOLD = 1500
+"""Milliseconds for each of the inspector's panels."""
+QUALITY = 80
 
 
-def film(user: Driver) -> list[Image.Image]:
+def film(user: Driver) -> Iterator[tuple[Image.Image, int]]:
+    """Each picture, and how long it is shown."""
+
+    def shoot() -> Image.Image:
+        pause(20)
+        user.settle()
+        assert not user.banners.messages
+        return Image.fromarray(pixels(user.window).astype("uint8"))
+
     user.window.resize(*SIZE)
     user.window.receive([SAMPLE])
     user.settle()
-    pictures = []
-    for frame in range(0, user.playhead.count, EVERY):
-        if frame > INSPECT_FROM * user.playhead.count and user.workspace.current != "Inspect":
-            user.press("F6")
+    for frame in FRAMES:
         user.playhead.seek(frame)
-        pause(20)
-        user.settle()
-        pictures.append(Image.fromarray(pixels(user.window).astype("uint8")))
-    return pictures
+        yield shoot(), round(1000 * FRAMES.step / user.document.clip.fps)
+    user.playhead.seek(INSPECTED)
+    user.press("F6")
+    for title in ("Sampling", "Attention"):
+        user.show(title)
+        yield shoot(), HOLD
 
 
 def main(out: Path) -> None:
@@ -40,11 +49,10 @@ def main(out: Path) -> None:
         os.environ.update(environment(display, Path(home)))
         app, user = application(), Driver()
         user.window.move(0, 0)  # Away from the pointer, which would light what it rests on.
-        first, *rest = film(user)
-        milliseconds = round(1000 * EVERY / user.document.clip.fps)
+        (first, *rest), durations = zip(*film(user), strict=True)
         user.quit()
         app.shutdown()
-    first.save(out, save_all=True, append_images=rest, duration=milliseconds, quality=QUALITY, minimize_size=True)
+    first.save(out, save_all=True, append_images=rest, duration=durations, quality=QUALITY, minimize_size=True)
     print(f"{out}: {out.stat().st_size / 1e6:.2f} MB")
 
 

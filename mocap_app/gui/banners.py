@@ -49,15 +49,19 @@ class Banners(QWidget):
         if isinstance(error, MocapError):
             self.tell("error", f"{error}\n{advice}".strip(), choices)
         else:
-            text = f"Something went wrong ({type(error).__name__}: {error})."
-            advice = "If it happens again, report it with the log."
-            self.tell("error", f"{text}\n{advice}", {**(choices or {}), "Show the Log": show_log})
+            self.tell("error", explain(error), {**(choices or {}), "Show the Log": show_log})
 
     def dismiss(self, *topics: str) -> None:
         for topic in self._banners.keys() & topics:
             banner, _ = self._banners.pop(topic)
             banner.hide()
             banner.deleteLater()
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, MocapError):
+        return str(error)
+    return f"Something went wrong ({type(error).__name__}: {error}).\nIf it happens again, report it with the log."
 
 
 def show_log() -> None:

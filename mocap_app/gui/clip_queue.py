@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from mocap_app.gui import tasks
+from mocap_app.gui.banners import explain
 from mocap_app.gui.tasks import Order
 from mocap_app.gui.worker import Worker
 
@@ -86,8 +87,8 @@ class ClipQueue(QObject):
             self._order = None
             return
 
-        def fail(error: object) -> None:
-            entry.error = str(error)
+        def fail(error: str) -> None:
+            entry.error = error
             self._finish(entry, State.FAILED)
 
         def done(result: "Result") -> None:
@@ -95,7 +96,12 @@ class ClipQueue(QObject):
             fail(result.error) if result.error else self._finish(entry, State.DONE)
 
         self._set(entry := waiting[0], State.RUNNING)
-        self.worker.submit("Starting", lambda job: tasks.fulfil(order, entry.source, job.progress), done, fail)
+        self.worker.submit(
+            "Starting",
+            lambda job: tasks.fulfil(order, entry.source, job.progress),
+            done,
+            lambda error: fail(explain(error)),
+        )
 
     def _finish(self, entry: Entry, state: State) -> None:
         entry.state = state

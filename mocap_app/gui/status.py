@@ -35,7 +35,7 @@ class StatusBar(QStatusBar):
         return status
 
     def follow_device(self) -> None:
-        """Not before the window is up, as looking for a GPU imports torch."""
+        """Not before the window is up, as looking for a GPU may import torch."""
         self._document.changed.connect(self._name_device)
         self._name_device()
 
@@ -45,7 +45,7 @@ class StatusBar(QStatusBar):
             self._worker.submit(
                 "Finding the device",
                 lambda _: tasks.device_name(wanted),
-                lambda name: self.device.setText(f"Runs on {name}"),
+                lambda name: self.device.setText(f"Device: {name}"),
                 lambda error: self.device.setText(str(error)),
             )
 

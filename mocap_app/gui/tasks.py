@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 Box = tuple[float, float, float, float]
 BESIDE = "motion"
 """The folder beside each clip that the queue writes to, unless it is given another."""
-_DEVICES = {"cpu": "the CPU", "cuda": "an NVIDIA GPU", "mps": "the Apple GPU"}
 
 
 @dataclass(frozen=True)
@@ -75,9 +74,9 @@ def warm_up() -> Catalogue:
 
 
 def device_name(device: str) -> str:
-    from mocap_app.runtime import choose_device
+    from mocap_app import runtime
 
-    return _DEVICES[choose_device(device)]
+    return runtime.device_name(device)
 
 
 def open_file(path: Path, progress: Progress) -> Opened | None:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from mocap_app.gui.welcome import SAMPLE
+from mocap_app.runtime import device_name
 from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter
 from tests.gui.driver import click, drag, drop, typing, wait_until
@@ -20,7 +21,7 @@ def test_a_dropped_video_is_captured_and_exported(user, clip, tmp_path):
     assert user.document.take.notes
     assert all(note in user.workspace.settings.notes.text() for note in user.document.take.notes)
 
-    assert user.window.status.device.text().startswith("Runs on ")
+    assert user.window.status.device.text() == f"Device: {device_name('auto')}"
 
     user.export("Blender: bones to retarget", typing(tmp_path / "walk"))
     assert sorted(path.name for path in tmp_path.glob("*.bvh")) == ["walk.bvh", "walk.p2.bvh"]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from mocap_app.gui.banners import explain
 from mocap_app.gui.document import Document
 from mocap_app.gui.inspector import marks
 from mocap_app.gui.inspector.panel import NOBODY
@@ -52,7 +53,7 @@ class Comparing(QObject):
                     "Comparing",
                     lambda job: self._comparer.compare(take, job.progress),
                     lambda result: self._adopt(*result),
-                    lambda error: self._adopt({}, (str(error),)),
+                    lambda error: self._adopt({}, (explain(error),)),
                 )
         self._show()
 

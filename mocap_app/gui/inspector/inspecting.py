@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QPainter
 
 from mocap_app.gui import dialogs, overlay
+from mocap_app.gui.banners import explain
 from mocap_app.gui.document import Document
 from mocap_app.gui.inspector import marks
 from mocap_app.gui.inspector.comparing import Comparing
@@ -95,7 +96,7 @@ class Inspecting(QObject):
                 "Inspecting",
                 lambda job: self._inspect(take, person.number, frame, job.progress),
                 self._show,
-                lambda error: self._show(Inspection(person.number, frame, notes=(str(error),))),
+                lambda error: self._show(Inspection(person.number, frame, notes=(explain(error),))),
             )
         else:
             self.worker.cancel()
