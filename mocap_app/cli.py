@@ -166,13 +166,10 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _sample(arguments: argparse.Namespace) -> None:
-    from mocap_app.files import RESOURCES, atomic
+    from mocap_app.files import RESOURCES, atomic, writing
 
-    try:
-        with atomic(arguments.out) as draft:
-            shutil.copyfile(RESOURCES / "sample.mp4", draft)
-    except OSError as error:
-        raise MocapError(f"{arguments.out}: cannot be written: {error.strerror}") from error
+    with writing(arguments.out), atomic(arguments.out) as draft:
+        shutil.copyfile(RESOURCES / "sample.mp4", draft)
     print(arguments.out)
 
 

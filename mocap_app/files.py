@@ -30,11 +30,32 @@ def caching(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Put the block's failure to write in one line that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise MocapError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+@contextmanager
+def draft_folder(path: Path) -> Iterator[Path]:
+    """A temporary folder beside `path`, from which a file can be moved there in one step."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".mocap-") as folder:
+        yield Path(folder)
+
+
+def flush(path: Path) -> None:
+    """Wait for the file to reach the disk."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Give a temporary path of the same name to write to; it replaces `path` if the block succeeds."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".mocap-") as folder:
-        draft = Path(folder, path.name)
+    with draft_folder(path) as folder:
+        draft = folder / path.name
         yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
+        flush(draft)
         draft.replace(path)

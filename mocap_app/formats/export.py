@@ -1,14 +1,14 @@
 """Runs exporters so that either all of their files appear, or none."""
 
-import os
 import pkgutil
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from mocap_app.errors import MocapError
+from mocap_app.files import draft_folder, flush, writing
 from mocap_app.formats import Exporter
 from mocap_app.formats.options import ExportOptions
 from mocap_app.progress import Progress, silent
@@ -25,7 +25,7 @@ def check(outputs: Mapping[Path, Exporter], options: ExportOptions, source: Path
 def check_means(outputs: Mapping[Path, Exporter], options: ExportOptions) -> None:
     """The part of `check` that holds for any name: the folder can be written, and each format has what it needs."""
     for path, exporter in outputs.items():
-        with _writing(path), _draft_folder(path):
+        with writing(path), draft_folder(path):
             if exporter.check:
                 pkgutil.resolve_name(exporter.check)(options)
 
@@ -45,13 +45,12 @@ def export(
     drafts: dict[Path, Path] = {}
     with ExitStack() as folders:
         for path, exporter in outputs.items():
-            with _writing(path):
-                folder = Path(folders.enter_context(_draft_folder(path)))
+            with writing(path):
+                folder = folders.enter_context(draft_folder(path))
                 pkgutil.resolve_name(exporter.writer)(take, folder / path.name, options, progress)
                 for draft in sorted(folder.iterdir(), key=lambda draft: (draft.name != path.name, draft.name)):
                     _check_target(path.with_name(draft.name), take.clip.path, options)
-                    with draft.open("rb+") as file:
-                        os.fsync(file.fileno())
+                    flush(draft)
                     drafts[path.with_name(draft.name)] = draft
         if approve:
             approve(drafts)
@@ -60,7 +59,7 @@ def export(
 
 
 def _check_target(path: Path, source: Path, options: ExportOptions) -> None:
-    with _writing(path):
+    with writing(path):
         if path.is_dir():
             raise MocapError(f"{path}: cannot be written: it is a folder")
         for needed in filter(None, (source, options.character)):
@@ -72,7 +71,7 @@ def _publish(drafts: dict[Path, Path]) -> None:
     """Move the drafts into place. If one cannot be, as when another program holds the file, undo the others."""
     with ExitStack() as undo:
         for count, (path, draft) in enumerate(drafts.items(), 1):
-            with _writing(path):
+            with writing(path):
                 backup = None
                 if path.exists() and count < len(drafts):
                     backup = Path(shutil.copy2(path, tempfile.mkdtemp(dir=draft.parent)))
@@ -82,15 +81,3 @@ def _publish(drafts: dict[Path, Path]) -> None:
                 else:
                     undo.callback(path.unlink)
         undo.pop_all()
-
-
-def _draft_folder(path: Path) -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(dir=path.parent, prefix=".mocap-")
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise MocapError(f"{path}: cannot be written: {error.strerror or error}") from error

@@ -5,7 +5,6 @@ axes and the unit that it gave each bone, and the real motion is then put in the
 """
 
 import json
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mocap_app.errors import MocapError
+from mocap_app.files import draft_folder
 from mocap_app.formats import blender, gltf
 from mocap_app.formats.fbx_records import Fbx, Record
 from mocap_app.formats.motion import each_motion
@@ -55,10 +55,10 @@ def check(options: ExportOptions) -> None:
 
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent.absolute()) as folder:
+    with draft_folder(path.absolute()) as folder:
         jobs, trials = [], {}
         for index, (file_path, motion) in enumerate(each_motion(take, path, options, progress)):
-            source, target = (Path(folder, f"{index}{suffix}") for suffix in (".glb", ".fbx"))
+            source, target = (folder / f"{index}{suffix}" for suffix in (".glb", ".fbx"))
             trial = _Trial(gltf.perform(motion, options), motion.fps)
             # Some versions import at a whole rate only. The script sets the true one afterwards.
             trial.write(source, round(motion.fps))

@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic
+from mocap_app.files import atomic, writing
 from mocap_app.formats.project_checks import check_take
 from mocap_app.formats.project_codec import decode, encode
 from mocap_app.observations import Clip
@@ -51,12 +51,9 @@ def save(take: Take, path: Path) -> None:
     clip = take.clip
     video, fingerprint = (clip.last_seen, clip.fingerprint) if isinstance(clip, SavedClip) else (clip.path, "")
     link = _Link(video.absolute(), fingerprint or _fingerprint(video))
-    try:
-        with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-            index = {"version": VERSION, "video": encode(link, _Link, archive), "take": encode(take, Take, archive)}
-            archive.writestr(INDEX, json.dumps(index))
-    except OSError as error:
-        raise MocapError(f"{path}: cannot be written: {error.strerror or error}") from error
+    with writing(path), atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        index = {"version": VERSION, "video": encode(link, _Link, archive), "take": encode(take, Take, archive)}
+        archive.writestr(INDEX, json.dumps(index))
 
 
 def load(path: Path) -> Take:
