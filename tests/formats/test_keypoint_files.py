@@ -160,7 +160,7 @@ def test_keypoints_of_another_video_are_refused(tmp_path):
 
 
 def test_parts_may_be_named_in_any_usual_way(tmp_path):
-    track = read(deeplabcut(tmp_path, FRAMES, ["Nose", "LShoulder", "hip_r", "tail", "Right Knee"])).tracks[1]
+    track = read(deeplabcut(tmp_path, FRAMES, ["\uff2eose", "LShoulder", "hip_r", "tail", "Right Knee"])).tracks[1]
     found = [KEYPOINT[name] for name in ("nose", "left_shoulder", "right_hip", "right_knee")]
     assert (track.keypoints[:, found] == WALK[:, [0, 1, 2, 4]]).all()
 
@@ -197,6 +197,7 @@ def test_a_csv_saved_by_a_spreadsheet_gives_the_same(tmp_path, resave):
         (alphapose, lambda text: text.replace('"keypoints": [', '"keypoints": [1, 1, 1, '), "27 points"),
         (alphapose, lambda text: text.replace("5.jpg", "20240101120000.jpg"), "frames run"),
         (mmpose, lambda text: text.replace("frame_id", "frame"), "lacks 'frame_id'"),
+        (mmpose, lambda text: '{"instance_info": [], "meta_info": {"keypoint_id2name": {"1": "nose"}}}', "every point"),
         (mmpose, lambda text: "[]", "nobody"),
         (mmpose, lambda text: "{}", "not keypoints"),
     ],

@@ -40,7 +40,7 @@ def read(
     except OSError as error:
         raise MocapError(f"{error.filename or path}: cannot be read: {error.strerror}") from error
     except json.JSONDecodeError as error:
-        raise MocapError(f"{path}: not valid JSON at line {error.lineno}: {error.msg}") from error
+        raise MocapError(f"{path}: not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from error
     except ValueError as error:
         raise MocapError(f"{path}: {error}") from error
     except KeyError as error:

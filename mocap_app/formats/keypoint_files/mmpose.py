@@ -12,7 +12,9 @@ def read(document: Any) -> list[Sighting]:
     if isinstance(document, dict):
         entries = document["instance_info"]
         by_index = document.get("meta_info", {}).get("keypoint_id2name", {})
-        names = [by_index[str(index)] for index in range(len(by_index))]
+        names = [by_index.get(str(index)) for index in range(len(by_index))]
+        if not all(name and isinstance(name, str) for name in names):
+            raise ValueError("its `keypoint_id2name` does not name every point from 0 up")
         # Some of the scripts count from 1. All list every frame, the empty ones too.
         first = int(bool(entries) and entries[0].get("frame_id") == 1)
     if entries and "instances" not in entries[0]:  # One picture.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import PureWindowsPath
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -67,7 +68,7 @@ _SPELLINGS = {"nose": KEYPOINT["nose"]} | {
 @cache
 def recognise(names: tuple[str, ...]) -> tuple[list[int], list[int]]:
     """The places in `names` of the points that the app knows, and their places in `KEYPOINTS`."""
-    bare = [re.sub(r"[\W_]", "", name.lower()) for name in names]
+    bare = [re.sub(r"[\W_]", "", normalize("NFKC", name).lower()) for name in names]
     known = {_SPELLINGS[name]: place for place, name in reversed(list(enumerate(bare))) if name in _SPELLINGS}
     if not any(KEYPOINTS[index].endswith(("shoulder", "hip")) for index in known):
         raise ValueError(f"no shoulder or hip among the points {list(names[:6])}; name them like left_shoulder")
