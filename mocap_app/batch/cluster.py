@@ -26,7 +26,7 @@ from mocap_app.take import Take
 
 PATIENCE = 300
 """Seconds for which a worker waits for a piece."""
-BEAT = 0.2
+BEAT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +85,13 @@ class Cluster:
                 time.sleep(BEAT)
 
     def _serve(self) -> None:
-        while not self._closing.wait(0 if self._client.status == "running" else BEAT):
-            # Whoever waits for a capture hears of a lost scheduler.
-            with suppress(Exception):
-                reply, number, offset = self._requests.get(timeout=BEAT)
-                if reply not in self._replies:
-                    self._replies[reply] = Queue(reply, self._client)
-                self._replies[reply].put(self._piece(number, offset))
+        """It polls, since the scheduler logs every wait that times out as an error."""
+        while not self._closing.wait(BEAT):
+            with suppress(Exception):  # Whoever waits for a capture hears of a lost scheduler.
+                for reply, number, offset in self._requests.get(batch=True):
+                    if reply not in self._replies:
+                        self._replies[reply] = Queue(reply, self._client)
+                    self._replies[reply].put(self._piece(number, offset))
 
     def _piece(self, number: int, offset: int) -> bytes | str:
         """Text says why there is none."""

@@ -4,26 +4,23 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import time
 from contextlib import ExitStack
 
 import pytest
-from distributed import LocalCluster
 
 from mocap_app.batch.ingredients import CHUNK
 from mocap_app.files import RESOURCES
 from mocap_app.formats import project
+from tests.batch.dask import LOOPBACK, scheduler, worker
 from tests.command import MOCAP, assert_refused, millimetres, mocap, read_csv
 from tests.footage import convert
 
-LOOPBACK = "127.0.0.1"
-
 
 @pytest.fixture
-def scheduler():
-    with LocalCluster(n_workers=0, host=LOOPBACK, dashboard_address=f"{LOOPBACK}:0", protocol="tcp") as cluster:
-        yield cluster.scheduler_address
+def address():
+    with scheduler() as address:
+        yield address
 
 
 @pytest.fixture
@@ -40,12 +37,7 @@ def start(tmp_path):
         yield run
 
 
-def worker(scheduler):
-    places = ["--host", LOOPBACK, "--dashboard-address", f"{LOOPBACK}:0", "--no-dashboard", "--local-directory", "."]
-    return [sys.executable, "-m", "dask", "worker", scheduler, "--nthreads=1", "--no-nanny", *places]
-
-
-def test_a_batch_outlives_a_worker(scheduler, start, short_clip, short_take, tmp_path):
+def test_a_batch_outlives_a_worker(address, start, short_clip, short_take, tmp_path, caplog):
     (home := tmp_path / "home").mkdir()
     # A box that players skip makes the clip longer than one piece.
     (home / "long.mp4").write_bytes(short_clip.read_bytes() + CHUNK.to_bytes(4) + b"free" + bytes(CHUNK - 8))
@@ -55,9 +47,9 @@ def test_a_batch_outlives_a_worker(scheduler, start, short_clip, short_take, tmp
     short_take.export(home / "saved.mocap")
     shutil.copy(RESOURCES / "mott.safetensors", home / "mine.safetensors")
     words = ["run", "long.mp4", "bad.mp4", "shot", "saved.mocap", "--model=mine.safetensors", "--out-dir=out"]
-    words += ["--format=csv", "--format=mocap", "--scheduler", scheduler]
+    words += ["--format=csv", "--format=mocap", "--scheduler", address]
 
-    doomed = start("doomed", *worker(scheduler))
+    doomed = start("doomed", *worker(address))
     command = start("home", MOCAP, *words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     deadline = time.monotonic() + 120
     while not any("long.mp4" in files for _, _, files in os.walk(tmp_path / "doomed")):
@@ -66,7 +58,7 @@ def test_a_batch_outlives_a_worker(scheduler, start, short_clip, short_take, tmp
         time.sleep(0.02)
     doomed.kill()
     assert not (home / "out/long.csv").exists()
-    start("survivor", *worker(scheduler))
+    start("survivor", *worker(address))
     written, said = command.communicate(timeout=120)
 
     assert command.returncode == 1
@@ -80,6 +72,7 @@ def test_a_batch_outlives_a_worker(scheduler, start, short_clip, short_take, tmp
     assert (take.clip.path, take.settings.model) == (home / "long.mp4", str(home / "mine.safetensors"))
     assert str(tmp_path / "survivor").encode() not in (home / "out/long.mocap").read_bytes()
     assert not list((tmp_path / "survivor").rglob("*.mp4"))
+    assert "Traceback" not in caplog.text, "the scheduler's log stays clean"
     assert mocap(*words, cwd=home).stderr.count("already done") == 3
 
 
