@@ -37,7 +37,7 @@ TEST_TOOLS = {
 # FFmpeg brings the notices for the codecs in PyAV's wheel.
 BUNDLE_TOOLS = {"ffmpeg": "ffmpeg", "objdump": "binutils"}
 PYTHON = f"python3.{sys.version_info.minor}"
-EXTRAS = {"test": "[dev,train]", "bundle": "[bundle]"}
+EXTRAS = {"test": "[dev,train]", "bundle": "[bundle]"} | dict.fromkeys(("train", "evaluate", "ablate"), "[train]")
 BLENDER_NEEDS = "python3-numpy"
 """Debian's Blender imports glTF with the system's numpy, but does not depend on it."""
 
@@ -45,7 +45,8 @@ BLENDER_NEEDS = "python3-numpy"
 def main(words: list[str]) -> int:
     task = words[0] if words else ""
     install_system_packages(lacking_packages(task))
-    install_python_packages(EXTRAS.get(task, ""))
+    on_cluster = any(word.startswith("--scheduler") for word in words)
+    install_python_packages("[cluster]" if on_cluster else EXTRAS.get(task, ""))
     # Ctrl-C reaches the child too, which answers it.
     signal.signal(signal.SIGINT, lambda *_: None)
     if task == "test":

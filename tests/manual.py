@@ -18,4 +18,8 @@ def examples(page, language, heading=None):
 
 
 def commands(page, heading=None):
-    return "".join(examples(page, "sh", heading)).replace("\\\n", "").splitlines()
+    return lines("".join(examples(page, "sh", heading)))
+
+
+def lines(script):
+    return list(filter(None, script.replace("\\\n", "").splitlines()))

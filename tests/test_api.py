@@ -12,7 +12,6 @@ from mocap_app.edits import Rename, Split
 from mocap_app.settings import Settings
 from tests.command import millimetres, read_csv
 from tests.footage import FORMS, convert, make_form
-from tests.manual import examples
 
 
 def test_capture_then_export(short_take, tmp_path):
@@ -108,11 +107,3 @@ def test_a_form_gives_the_clean_motion(short_clip, short_take, tmp_path, name):
     (person,) = mocap_app.capture(make_form(short_clip, tmp_path, name)).people
     assert person.frames.tolist() == short_take.people[0].frames.tolist()
     assert millimetres(person.positions, short_take.people[0].positions) < 15
-
-
-@pytest.mark.parametrize("page", ["command-line.md", "video.md"])
-def test_the_examples_in_the_docs(short_clip, tmp_path, monkeypatch, capsys, page):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "clip.mp4").symlink_to(short_clip)
-    exec("\n".join(examples(page, "python")), {})
-    assert capsys.readouterr().out

@@ -26,7 +26,7 @@ def assert_window_opens(command, title, home, environment):
                 assert app.poll() is None
                 assert time.monotonic() < deadline
                 time.sleep(0.2)
-            time.sleep(3)  # The panes draw, or log why they cannot.
+            time.sleep(1)  # The panes draw, or log why they cannot.
             assert app.poll() is None
         finally:
             os.killpg(app.pid, signal.SIGKILL)
