@@ -81,6 +81,7 @@ def _capture(user: Driver, clip: Path) -> Figures:
 
 def _scrub(user: Driver) -> Figures:
     picture, pose = user.window.decoder.decoded, user.workspace.stage.drawn
+    user.press("Home")
     steps = [_until(lambda: _press(user, "Right"), picture, pose) for _ in range(STEPS)]
     frames = np.random.default_rng(0).permutation(np.delete(np.arange(user.playhead.count), user.playhead.frame))
     jumps = np.array([_waits(partial(user.playhead.seek, frame), picture, pose) for frame in frames[:JUMPS].tolist()])

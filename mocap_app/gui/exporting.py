@@ -24,6 +24,13 @@ class Exporting(QObject):
         self.worker = Worker(self)
         self.exporters: dict[str, Exporter] = dict(EXPORTERS)
         """The built-in ones, until the plugins have been read."""
+        self._waiting: list[Path] = []
+        """The files that will be written once the take has caught up with its edits."""
+        document.clip_changed.connect(self._give_up)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting or self.worker.job)
 
     def ask(self) -> None:
         document = self._document
@@ -31,16 +38,25 @@ class Exporting(QObject):
         dialog = ExportDialog(self._window, self.exporters, document.path, document.clip.fps)
         if dialog.exec():
             self._banners.dismiss("error", "export")
+            self._waiting.append(dialog.path)
             document.when_settled(partial(self._start, dialog.path, dialog.options, dialog.then), refined=True)
         dialog.deleteLater()
 
     def _start(self, path: Path, options: ExportOptions, then: str, take: Take) -> None:
+        self._waiting.remove(path)
         self.worker.submit(
             "Exporting",
             lambda job: tasks.export(take, path, options, job.progress),
             lambda paths: self._report(paths, then),
             lambda error: self._banners.report(error, "Nothing was written.", {"Export Again…": self.ask}),
         )
+
+    def _give_up(self) -> None:
+        if self._waiting:
+            self._banners.tell(
+                "error", f"{self._waiting[0]} was not exported: the take was closed before it was ready."
+            )
+            self._waiting.clear()
 
     def _report(self, paths: list[Path], then: str) -> None:
         if paths:

@@ -94,6 +94,11 @@ def paint_lane(painter: QPainter, axis: Axis, top: int, person: Person, chosen: 
     painter.drawText(room, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, name)
 
 
+def tick_spacing(seconds: float, width: float) -> float:
+    """The seconds between the ticks of a ruler that shows so many in that width."""
+    return next((step for step in _TICK_SECONDS if step * width >= 70 * seconds), _TICK_SECONDS[-1])
+
+
 def paint_ruler(painter: QPainter, axis: Axis, times: np.ndarray) -> None:
     colours = theme.current()
     painter.fillRect(0, 0, HEADER + axis.width, RULER, QColor(colours.window))
@@ -101,7 +106,7 @@ def paint_ruler(painter: QPainter, axis: Axis, times: np.ndarray) -> None:
     painter.setPen(QColor(colours.muted))
     numbers = np.arange(len(times))
     start, stop = np.interp([axis.first, axis.first + axis.frames], numbers, times)
-    step = next((step for step in _TICK_SECONDS if step * axis.width >= 70 * (stop - start)), _TICK_SECONDS[-1])
+    step = tick_spacing(stop - start, axis.width)
     for seconds in np.arange(np.ceil(start / step), stop // step + 1) * step:
         x = round(axis.x(float(np.interp(seconds, times, numbers))))
         painter.drawLine(x, RULER - 8, x, RULER - 1)

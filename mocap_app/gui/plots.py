@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGraphicsItem, QWidget
 
 from mocap_app.gui import theme
 from mocap_app.gui.document import Document
-from mocap_app.gui.lanes import HEADER
+from mocap_app.gui.lanes import HEADER, tick_spacing
 from mocap_app.gui.playhead import Playhead
 from mocap_app.gui.series import UNITS, Series, series
 from mocap_app.gui.widgets import THEME_CHANGED, ChoiceBox, label, row_of_widgets, tick, toolbar
@@ -18,6 +18,9 @@ _AXIS = 40
 
 
 class _TimeAxis(pg.AxisItem):
+    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
+        return [(tick_spacing(maxVal - minVal, size), 0)]
+
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [tick(seconds, spacing) for seconds in values]
 
@@ -43,22 +46,26 @@ class Plots(QWidget):
         self._plot = pg.PlotWidget(enableMenu=False, axisItems={"bottom": _TimeAxis("bottom")})
         self._plot.setMinimumHeight(70)
         self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setStatusTip("Click to go there. The wheel zooms; drag to pan.")
+        self.setStatusTip("Click to go there. The plot zooms with the timeline, or by itself with the wheel.")
         self._plot.setMouseEnabled(x=True, y=False)
         self._plot.showGrid(y=True, alpha=0.6)
         self._plot.getAxis("left").setWidth(_AXIS)
         self._plot.getAxis("left").setStyle(maxTickLevel=0)
-        self._plot.getAxis("bottom").setStyle(maxTickLevel=0)
-        self.curves = {side: self._plot.plot(connect="finite", antialias=True) for side in ("", *theme.SIDES)}
+        self.curves = {
+            side: self._plot.plot(connect="finite", antialias=True, autoDownsampleFactor=2)
+            for side in ("", *theme.SIDES)
+        }
         self._plot.setDownsampling(auto=True, mode="peak")
+        self._plot.setClipToView(True)
         self.cursor_line = pg.InfiniteLine(movable=True)
         self._plot.addItem(self.cursor_line, ignoreBounds=True)
         self._plot.hideButtons()
         self.setLayout(row := row_of_widgets(self.readout, self._plot))
         row.setSpacing(0)
         row.setContentsMargins(0, 0, 0, 0)
-        for item in (*(curve.curve for curve in self.curves.values()), self._plot.getAxis("left")):
-            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Only the cursor moves in playback.
+        for curve in self.curves.values():
+            curve.curve.setSegmentedLineMode("on")  # A long, thick path is slow to draw in one piece.
+            curve.curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Only the cursor moves.
         self._paint()
 
         self.cursor_line.sigDragged.connect(lambda line: self._seek(line.value()))
@@ -69,6 +76,10 @@ class Plots(QWidget):
         playhead.moved.connect(self._follow)
         self._measure()
 
+    def show_frames(self, frames: range) -> None:
+        if frames[1:] and frames.stop <= len(self._times):
+            self._plot.setXRange(self._times[frames[0]], self._times[frames[-1]], padding=0)
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == THEME_CHANGED and self.layout():
             self._paint()
@@ -77,9 +88,9 @@ class Plots(QWidget):
         colours = theme.current()
         self._plot.setBackground(colours.window)
         self._plot.getViewBox().setBackgroundColor(colours.base)
-        self.cursor_line.setPen(colours.text)
+        self.cursor_line.setPen(colours.text, width=self.devicePixelRatio())
         for side, curve in self.curves.items():
-            curve.setPen(theme.side_colour(side, colours.accent))
+            curve.setPen(theme.side_colour(side, colours.accent), width=1.5 * self.devicePixelRatio())
         for edge in ("left", "bottom"):
             self._plot.getAxis(edge).setPen(colours.line)
             self._plot.getAxis(edge).setTextPen(colours.muted)

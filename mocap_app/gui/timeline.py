@@ -37,6 +37,8 @@ LanePainter = Callable[[QPainter, Axis, int], None]
 class Timeline(QAbstractScrollArea):
     rename_wanted = Signal()
     menu_wanted = Signal(QPoint)
+    scrolled = Signal(object)
+    """The range of frames in view, after a zoom or a scroll."""
 
     def __init__(self, document: Document, playhead: Playhead) -> None:
         super().__init__()
@@ -83,6 +85,7 @@ class Timeline(QAbstractScrollArea):
         self._in_view = min(max(round(self._in_view / factor), FEWEST_FRAMES), count) if factor else count
         self._lay_out()
         self.horizontalScrollBar().setValue(round(self.axis.first + fixed - self.axis.frame(x)))
+        self._tell_range()
 
     def sizeHint(self) -> QSize:
         return QSize(600, RULER + 2 * LANE)
@@ -113,6 +116,12 @@ class Timeline(QAbstractScrollArea):
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         self._redraw()
+        if dx:
+            self._tell_range()
+
+    def _tell_range(self) -> None:
+        first = self.horizontalScrollBar().value()
+        self.scrolled.emit(range(first, first + self._in_view))
 
     def _draw(self) -> QPixmap:
         """Everything that stays put while the clip plays."""

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QPushButton,
     QSizePolicy,
+    QStyledItemDelegate,
     QToolBar,
     QToolButton,
     QVBoxLayout,
@@ -66,6 +67,7 @@ class ChoiceBox(QComboBox):
 
     def __init__(self, tip: str, letters: int = 12) -> None:
         super().__init__(minimumContentsLength=letters, maxVisibleItems=24)
+        self.setItemDelegate(QStyledItemDelegate(self))  # The default one ignores the style sheet.
         self.setToolTip(tip)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

@@ -135,7 +135,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
             event.ignore()
-            busy = "An export" if self.exporting.worker.job else "The queue" if self.queue.clips.running else ""
+            busy = "An export" if self.exporting.busy else "The queue" if self.queue.clips.running else ""
             if not busy or dialogs.confirm(self, f"{busy} is still running. Stop it and quit?"):
                 self.filing.leave(self._close_for_good)
             return

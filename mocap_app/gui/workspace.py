@@ -62,6 +62,7 @@ class Workspace(QMainWindow):
 
         self.plots = Plots(self._document, self._playhead)
         self.docks["Plots"].fill(self.plots, self.plots.controls)
+        self.timeline.scrolled.connect(self.plots.show_frames)
         self.stage.start_opengl()
 
     def lay_out(self) -> None:
@@ -87,6 +88,8 @@ class Workspace(QMainWindow):
             self.removeDockWidget(dock)
         arrange = self._arrange_inspect if self.current == "Inspect" else self._arrange_capture
         arrange(self.window().width(), self.window().height() - _BARS - _TIMELINE)
+        # At once, or a toolbar that is laid out first, for its old width, keeps its overflow button.
+        self.layout().activate()  # type: ignore[union-attr]
 
     def _restore_layout(self) -> None:
         self.reset_layout()

@@ -48,8 +48,12 @@ def test_the_video_scrubs_while_poses_arrive_and_a_stop_keeps_them(user, tmp_pat
     assert user.window.commands.export.isEnabled()
     assert user.window.progress.isHidden()
     assert list(user.banners.messages) == ["capture"]
+    reached, previews = len(user.document.person.frames), []
     click(user.banners, "Go On")
     assert user.document.detecting and not user.banners.messages
+    user.document.take_changed.connect(lambda: previews.append(len(user.document.person.frames)))
+    wait_until(lambda: previews)
+    assert previews[0] > reached
 
 
 def test_a_marked_range_is_captured_again_with_the_corrections_kept(editor):

@@ -210,7 +210,7 @@ def test_app_catches_up_behind_edits_and_an_export_waits(researcher, refined, tm
     wait_until(lambda: not document.unsaved)
 
     user.export("A spreadsheet: joint positions", typing(out := tmp_path / "out.csv"), settle=False)
-    assert not user.window.exporting.worker.job and not out.exists()
+    assert user.window.exporting.busy and not user.window.exporting.worker.job and not out.exists()
     gate.set()
     user.settle()
     assert looks == ["begun", "begun", "done"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QSize
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
@@ -16,7 +16,7 @@ from mocap_app.gui.workspace import INSPECTOR
 from mocap_app.keypoints import KEYPOINT
 from mocap_app.skeleton import JOINT
 from mocap_app.video.writer import VideoWriter
-from tests.gui.driver import LEFT, click, drag, pixels, wait_until
+from tests.gui.driver import LEFT, click, drag, pause, pixels, wait_until
 from tests.takes import SIZE, SPEED, make_take, steady_times, walker
 
 COUNT = 60
@@ -155,10 +155,17 @@ def test_speeds_and_positions_are_plotted(viewer, walk):
     assert plots.curves[""].yData.mean() == pytest.approx(SPEED, rel=0.03)
 
 
+def test_the_plot_zooms_with_the_timeline(viewer):
+    viewer.press("End", "=")
+    assert viewer.workspace.plots.cursor_line.getViewBox().viewRange()[0] == pytest.approx([1, 59 / 30], abs=0.04)
+
+
 def test_the_layout_the_theme_and_recent_files_are_remembered(viewer, launch):
     assert viewer.window.minimumSizeHint().boundedTo(QSize(1366, 700)) == viewer.window.minimumSizeHint()
     viewer.choose("Plots")
     viewer.choose("Light Theme")
+    viewer.workspace.resizeDocks([viewer.workspace.docks["Settings"]], [340], Qt.Orientation.Horizontal)
+    pause(20)
     viewer.quit()
     theme.apply("dark")
 
@@ -167,5 +174,6 @@ def test_the_layout_the_theme_and_recent_files_are_remembered(viewer, launch):
     click(again.window.welcome, "walk.mocap")
     again.settle()
     assert [name for name, dock in again.workspace.docks.items() if not dock.isVisible()] == ["Plots", *INSPECTOR]
+    assert again.workspace.docks["Settings"].width() == 340
     again.choose("Reset Layout")
     assert again.workspace.docks["Plots"].isVisible()

@@ -168,9 +168,11 @@ class SamplingFigure(Figure):
         learned, offsets = (each[tile.layer - 1, self._joints] for each in (values.learned, values.offsets))
         pixels = tile.box.width() / self._side
         arm = float(np.clip(pixels / 140, 1.5 if self.choice.joint else 0.5, 4))
-        width = 1.6 if self.choice.joint else min(0.6 * arm + 0.2, 1)
+        # Lines of at most one of the screen's own pixels are several times quicker to draw.
+        thin = min(0.6 * arm + 0.2, 1 if self.saving else 1 / self.devicePixelRatio())
+        width = 1.6 if self.choice.joint else thin
         joins = self.to_screen(np.stack([learned - offsets, learned], -2), tile)
-        draw_segments(painter, joins, theme.faded("white", 0.8 if self.choice.joint else 0.45), min(width, 1) * 0.9)
+        draw_segments(painter, joins, theme.faded("white", 0.8 if self.choice.joint else 0.45), 0.9 * thin)
         for points, sign, colour in ((values.start[self._joints], _PLUS, START), (learned, _CROSS, LEARNED)):
             draw_segments(painter, self.to_screen(points, tile)[..., None, None, :] + arm * sign, colour, width)
 

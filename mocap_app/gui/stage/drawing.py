@@ -59,7 +59,7 @@ def _draw_take(painter: QPainter, scene: Scene, take: Take, meshes: MeshPainter 
     aside = view.axes[0] * (ghost[0].height * _ASIDE if ghost and scene.marks.beside else 0)
     if meshes and poses:
         bodies = [_body(*pose, chosen=pose == own) for pose in poses]
-        shadows = [Mesh(body.vertices * [1, 0, 1], body.faces, np.zeros(3), 0.25, shadow=True) for body in bodies]
+        shadows = [Mesh(_grounded(body.vertices), body.faces, np.zeros(3), 0.25, shadow=True) for body in bodies]
         meshes.paint(painter, [*shadows, *bodies, *([_ghost(*ghost, aside)] if ghost else [])], view)
     else:
         if ghost:
@@ -100,7 +100,7 @@ def _draw_sticks(painter: QPainter, scene: Scene, person: Person, row: int) -> N
     seen = person.confidence[row, [JOINT[name] for name in _POINTS]] > 0
     colours = [QColor.fromRgbF(*colour) for colour in _tinted(palette, seen, person is scene.chosen)]
     planted = [JOINT[name] for name, down in zip(CONTACTS, person.contacts[row], strict=True) if down]
-    _draw_lines(painter, view.segments(points[_BONES] * [1, 0, 1]), theme.faded("black", 0.25), 3)
+    _draw_lines(painter, view.segments(_grounded(points[_BONES])), theme.faded("black", 0.25), 3)
     pixels = view.pixels(points)
     for bone in _BONES[np.argsort(points[_BONES].sum(1) @ view.axes[2])]:
         if np.isfinite(pixels[bone]).all():
@@ -158,6 +158,11 @@ def _body(person: Person, row: int, chosen: bool) -> Mesh:
 def _ghost(person: Person, row: int, aside: np.ndarray) -> Mesh:
     body, vertices, light = _posed(person, row)
     return Mesh(vertices + aside, body.faces, _rgb(theme.GHOST) * light, opacity=0.5)
+
+
+def _grounded(points: np.ndarray) -> np.ndarray:
+    """Their shadow. What is under the floor, as at the foot of stairs, covers its own."""
+    return np.minimum(points, [np.inf, 0, np.inf])
 
 
 def _tinted(colours: np.ndarray, seen: np.ndarray, chosen: bool) -> np.ndarray:

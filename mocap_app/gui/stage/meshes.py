@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QImage, QOffscreenSurface, QOpenGLContext, QPainter
-from PySide6.QtOpenGL import QOpenGLFramebufferObject, QOpenGLFramebufferObjectFormat
+from PySide6.QtOpenGL import QOpenGLFramebufferObject
 from vispy import gloo
 from vispy.gloo.context import FakeCanvas, set_current_canvas
 
@@ -29,8 +29,8 @@ void main() {
     gl_FragColor = opacity * vec4(shade, 1.0);
 }
 """
-_SMOOTH_FROM = 2
-"""The pixel ratio from which edges look smooth without multisampling."""
+_FINENESS = 2
+"""On a coarse screen the picture is drawn this much finer, for smooth edges."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,27 +60,25 @@ class MeshPainter:
         return gloo.Program(_VERTEX, _FRAGMENT)
 
     def paint(self, painter: QPainter, meshes: Sequence[Mesh], viewpoint: Viewpoint) -> None:
-        ratio = painter.device().devicePixelRatio()
+        screen = painter.device().devicePixelRatio()
+        fineness = _FINENESS if screen < _FINENESS else 1
         casts = [viewpoint.cast(mesh.vertices) for mesh in meshes]
-        corner, size = _bounds(np.vstack(casts), viewpoint, ratio)
+        corner, size = _bounds(np.vstack(casts), viewpoint, screen)
         if size.min() > 0:
             for cast in casts:
-                cast[:, :2] = ((ratio * cast[:, :2] - corner * cast[:, 3:]) * 2 / size - cast[:, 3:]) * [1, -1]
-            picture = self._render(meshes, casts, size.tolist(), samples=4 * (ratio < _SMOOTH_FROM))
-            picture.setDevicePixelRatio(ratio)
-            painter.drawImage(QPointF(*corner / ratio), picture)
+                cast[:, :2] = ((screen * cast[:, :2] - corner * cast[:, 3:]) * 2 / size - cast[:, 3:]) * [1, -1]
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            picture = self._render(meshes, casts, (fineness * size).tolist())
+            painter.drawImage(QRectF(*corner / screen, *size / screen), picture)
 
     def close(self) -> None:
         self._context.doneCurrent()
 
-    def _render(self, meshes: Sequence[Mesh], positions: list[np.ndarray], size: list[int], samples: int) -> QImage:
+    def _render(self, meshes: Sequence[Mesh], positions: list[np.ndarray], size: list[int]) -> QImage:
         self._context.makeCurrent(self._surface)
         set_current_canvas(self._canvas)
         self._canvas.flush()  # Now, or vispy would later unbind the target.
-        layout = QOpenGLFramebufferObjectFormat()
-        layout.setAttachment(QOpenGLFramebufferObject.Attachment.CombinedDepthStencil)
-        layout.setSamples(samples)
-        target = QOpenGLFramebufferObject(size[0], size[1], layout)
+        target = QOpenGLFramebufferObject(QSize(*size), QOpenGLFramebufferObject.Attachment.CombinedDepthStencil)
         target.bind()
         gloo.set_viewport(0, 0, *size)
         gloo.set_state(cull_face=True, blend_func=("one", "one_minus_src_alpha"))
@@ -92,8 +90,10 @@ class MeshPainter:
             self._faces.set_data(mesh.faces.astype(np.uint32))
             gloo.set_state(depth_test=not mesh.shadow, blend=mesh.opacity < 1 and not mesh.shadow)
             self._program.draw("triangles", self._faces)
-        gloo.finish()  # vispy waits without the interpreter lock, which Qt would hold.
-        return target.toImage()
+        # Qt's `toImage` would hold the interpreter lock while the driver draws, and so stall the window.
+        rgba = np.ascontiguousarray(gloo.read_pixels((0, 0, *size)))
+        borrowed = QImage(rgba.data, size[0], size[1], QImage.Format.Format_RGBA8888_Premultiplied)
+        return borrowed.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
 def _bounds(cast: np.ndarray, viewpoint: Viewpoint, ratio: float) -> tuple[np.ndarray, np.ndarray]:
