@@ -72,7 +72,7 @@ class Record:
             entry = _read(path)
             if entry and not self._owns(entry):
                 cause = f"came from another clip than {self._job.source}"
-            elif project.is_project(path) and not (entry and path in _untouched(path, entry)) and _corrected(path):
+            elif project.is_project(path) and _corrected(path, entry):
                 cause = f"holds corrections, which capturing {self._job.source} again would lose"
             else:
                 continue
@@ -120,9 +120,12 @@ def _untouched(path: Path, entry: _Entry) -> list[Path]:
     return [file for name, kept in entry.family.items() if digest([file := path.with_name(name)]) == kept]
 
 
-def _corrected(path: Path) -> bool:
+def _corrected(path: Path, entry: _Entry | None) -> bool:
+    """Whether the project was saved again since the batch wrote it, or, if that is not known, holds edits."""
+    if entry and path in _untouched(path, entry):
+        return False
     try:
-        return bool(project.load(path).edits)
+        return bool(project.load(path).edits or entry)
     except MocapError:
         return False
 

@@ -15,6 +15,7 @@ from mocap_app.files import RESOURCES
 from mocap_app.formats import project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.lift import weights
+from mocap_app.settings import Settings
 from tests.footage import convert
 from tests.takes import walking_take
 
@@ -141,9 +142,10 @@ def test_another_clips_output_is_never_replaced(first, second):
     assert contents() == before
 
 
-def test_corrections_are_never_lost_and_can_be_exported():
+@pytest.mark.parametrize("change", [{"edits": (Rename(1, "Kim"),)}, {"settings": Settings(height=1.9)}])
+def test_corrections_are_never_lost_and_can_be_exported(change):
     run(keypoints("a.json"), ["mocap", "bvh"])
-    replace(project.load(Path("out/a.mocap")), edits=(Rename(1, "Kim"),)).export("out/a.mocap")
+    replace(project.load(Path("out/a.mocap")), **change).export("out/a.mocap")
     before = contents()
     assert "out/a.mocap: holds corrections" in outcome("a.json", ["mocap", "bvh"])
     assert contents() == before
