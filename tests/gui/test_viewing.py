@@ -166,6 +166,7 @@ def test_the_layout_the_theme_and_recent_files_are_remembered(viewer, launch):
     viewer.choose("Light Theme")
     viewer.workspace.resizeDocks([viewer.workspace.docks["Settings"]], [340], Qt.Orientation.Horizontal)
     pause(20)
+    width = viewer.workspace.docks["Settings"].width()
     viewer.quit()
     theme.apply("dark")
 
@@ -174,6 +175,6 @@ def test_the_layout_the_theme_and_recent_files_are_remembered(viewer, launch):
     click(again.window.welcome, "walk.mocap")
     again.settle()
     assert [name for name, dock in again.workspace.docks.items() if not dock.isVisible()] == ["Plots", *INSPECTOR]
-    assert again.workspace.docks["Settings"].width() == 340
+    assert again.workspace.docks["Settings"].width() == width > 280
     again.choose("Reset Layout")
     assert again.workspace.docks["Plots"].isVisible()
