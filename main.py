@@ -2,7 +2,7 @@
 
 import sys
 
-from mocap_app.cli import main
+from mocap_app.cli import command
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(command())

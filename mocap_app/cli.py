@@ -1,6 +1,7 @@
 """The `mocap` command. It imports only the standard library until it knows what to do, so that help is instant."""
 
 import argparse
+import atexit
 import os
 import re
 import shutil
@@ -19,6 +20,27 @@ from mocap_app.system_libraries import check_window
 from mocap_app.terminal import Interruption, say
 from mocap_app.train import commands as training
 from mocap_app.validation import DEVICES
+
+
+def command() -> int:
+    """`main`, for a process that does nothing else and so can be set up and ended for speed."""
+    word = next(iter(sys.argv[1:]), "")
+    if word not in ("train", "evaluate", "ablate"):
+        # Three libraries each bring an OpenBLAS, whose threads would spin on the cores that the networks need.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    statuses: list[int] = []
+    if word == "run":
+        atexit.register(_leave, statuses)  # First in, so that it runs after the libraries' own handlers.
+    statuses.append(main())
+    return statuses[0]
+
+
+def _leave(statuses: list[int]) -> None:
+    """Taking the modules apart would add a quarter of a second. After a bug there is no status, and Python goes on."""
+    for status in statuses:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
