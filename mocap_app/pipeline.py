@@ -146,12 +146,14 @@ def _from_footage(
             partial(_reconstruct(tied(so_far), settings, edits, silent, look=False))
 
     with Video(source, progress) as video:
+        from mocap_app.detect.blazepose import FaceFinder
         from mocap_app.detect.checkpoints import Checkpoint
         from mocap_app.detect.tracking import observe
 
         clip = project.fingerprinted(video.clip)
-        # The detector comes first, so that it is made ready on another core while the rest is imported.
+        # The detectors come first, so that they are made ready on another core while the rest is imported.
         detector = registry.detector(settings.detector, settings.device, progress)
+        FaceFinder(settings.device, progress)
         # Weights that cannot be used should stop the job before the long part.
         lifter = registry.lifter(settings.model, settings.device)
         from mocap_app.reconstruct import reconstruct
@@ -173,7 +175,7 @@ def _read_keypoints(
     clip = None
     if video:
         with Video(video, progress) as footage:
-            clip = footage.clip
+            clip = project.fingerprinted(footage.clip)
     observations = keypoint_files.read(source, clip, settings.capture_fps, size)
     span = observations.clip.between(settings.start, settings.end)
     tracks = {

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import compress, islice
+from itertools import compress, groupby, islice
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from mocap_app import keypoints, registry
 from mocap_app.detect import crops, pace
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.spool import Spool
+from mocap_app.detect.spool import Spool, image_for_app
 from mocap_app.lift.app_inputs import AppInputs, app_inputs, crop_axes, spread
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.lifter import WithApp
@@ -58,23 +58,21 @@ class Look:
         return self.part.lifted.positions[self.rows[len(self.rows) // 2]]
 
     def image(self, picture: Picture, size: int) -> np.ndarray:
-        return self.unmirrored(picture.cut(self.crop, size))
-
-    def unmirrored(self, image: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(image[:, ::-1]) if self.lens.mirrored else image
+        return image_for_app(picture, self.crop, size, self.lens.mirrored)
 
     def inputs(self) -> AppInputs:
-        points, confidence = (
-            crops.from_picture(self.track.keypoints[self.seen], self.crop),
-            self.track.confidence[self.seen],
-        )
-        ray, angle = (self.crop[:2] - self.lens.matrix[:2, 2]) / self.lens.matrix.diagonal()[:2], self.crop[3]
-        if self.lens.mirrored:
-            points, confidence = crops.mirror(points), confidence[:, keypoints.MIRROR]
-            angle = -angle
-        return app_inputs(
-            self.part.lifted, self.rows[None], points[None], confidence[None], crop_axes(ray[None], angle[None])
-        )
+        return _inputs([self])
+
+
+def _inputs(looks: Sequence[Look]) -> AppInputs:
+    """For looks at one part."""
+    track, lens, lifted = looks[0].track, looks[0].lens, looks[0].part.lifted
+    seen, rows, used = (np.array([getattr(look, name) for look in looks]) for name in ("seen", "rows", "crop"))
+    points, confidence = crops.from_picture(track.keypoints[seen], used[:, None]), track.confidence[seen]
+    rays, angles = (used[:, :2] - lens.matrix[:2, 2]) / lens.matrix.diagonal()[:2], used[:, 3]
+    if lens.mirrored:
+        points, confidence, angles = crops.mirror(points), confidence[..., keypoints.MIRROR], -angles
+    return app_inputs(lifted, rows, points, confidence, crop_axes(rays, angles))
 
 
 def refine(
@@ -115,12 +113,12 @@ def refine(
 
 
 def spool_for(clip: Clip, settings: Settings, lifter: Lifter, detector: Detector) -> Spool:
-    """One that keeps, during detection, the crops that `refine` will ask for: none if the model has no APP."""
+    """One that keeps, during detection, the maps that `refine` will ask for: none if the model has no APP."""
     wanted = np.zeros(len(clip.times), bool)
     if isinstance(lifter, WithApp) and lifter.detector == settings.detector:
         times = clip.real_times(settings.capture_fps)
         wanted[_image_frames(clip, times, slice(None), settings.stride, lifter.run)] = True
-    return Spool(wanted, detector)
+    return Spool(wanted, detector, settings.mirrored)
 
 
 def plan(lifting: Lifting, part: Part, stride: int, run: int) -> list[Look]:
@@ -177,35 +175,39 @@ def _look_again(
 ) -> np.ndarray:
     """Fresh shifts (n, S, J, 3)."""
     shifts, done = np.zeros((len(looks), app.run, len(JOINTS), 3), np.float32), 0
-    with closing(_images(looks, clip, detector.size, spool, progress)) as images:
-        while batch := dict(islice(images, _BATCH)):
+    with closing(_features(looks, clip, detector, spool, progress)) as batches:
+        for batch, features in batches:
             progress("Refining", done, len(looks))
-            each = [vars(looks[index].inputs()) for index in batch]
+            each = [vars(_inputs([*own])) for _, own in groupby((looks[i] for i in batch), lambda look: look.part)]
             given = AppInputs(**{name: np.concatenate([one[name] for one in each]) for name in each[0]})
-            shifts[[*batch]] = app.shifts(given, detector.features(np.stack([*batch.values()])))
+            shifts[batch] = app.shifts(given, features)
             done += len(batch)
     return shifts
 
 
-def _images(
-    looks: Sequence[Look], clip: Clip, size: int, spool: Spool | None, progress: Progress
-) -> Generator[tuple[int, np.ndarray], None, None]:
-    """Each look's place among them and its image: from the spool if it is there, else from the video."""
-    by_frame = defaultdict(list)
+def _features(
+    looks: Sequence[Look], clip: Clip, detector: Detector, spool: Spool | None, progress: Progress
+) -> Generator[tuple[list[int], list[np.ndarray]], None, None]:
+    """Batches of the looks' places and their feature maps: from the spool where it has them, else from the video."""
+    spooled: list[int] = []
+    by_frame: dict[int, list[int]] = defaultdict(list)
     for index, look in enumerate(looks):
-        if spool and (image := spool.get(look.frame, look.crop)) is not None:
-            yield index, look.unmirrored(image)
-        else:
-            by_frame[look.frame].append(index)
+        (spooled if spool and spool.has(look.frame, look.crop) else by_frame[look.frame]).append(index)
+    while spool and spooled:
+        batch, spooled = spooled[:_BATCH], spooled[_BATCH:]
+        yield batch, spool.features([(looks[index].frame, looks[index].crop) for index in batch])
     if not by_frame:
         return
     frames = np.array(sorted(by_frame))
     with Video(clip.path, progress) as video:
         # Seeking costs more than decoding through a short gap.
-        for stretch in np.split(frames, np.flatnonzero(np.diff(frames) > 2 * clip.fps) + 1):
-            for frame in video.frames(int(stretch[0]), int(stretch[-1]) + 1):
-                picture = Picture(frame, clip)
-                yield from ((index, looks[index].image(picture, size)) for index in by_frame.get(frame.index, ()))
+        stretches = np.split(frames, np.flatnonzero(np.diff(frames) > 2 * clip.fps) + 1)
+        pictures = (
+            Picture(frame, clip) for each in stretches for frame in video.frames(int(each[0]), int(each[-1]) + 1)
+        )
+        images = ((i, looks[i].image(each, detector.size)) for each in pictures for i in by_frame.get(each.index, ()))
+        while waiting := dict(islice(images, _BATCH)):
+            yield [*waiting], detector.features(np.stack([*waiting.values()]))
 
 
 def _corrected(part: Part, looks: Sequence[Look], shifts: np.ndarray) -> Part:

@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     import torch
 
 Network = Callable[..., list[np.ndarray]]
-"""Takes and gives arrays whose first axis is the batch."""
+"""Takes and gives arrays whose first axis is the batch. An answer in bf16 comes as its bits, in uint16."""
 
 _EXACT = "exact"
 """The name of the part of a `rough` module that stays in fp32."""
@@ -113,7 +114,8 @@ def on_torch(module: "torch.nn.Module", device: str, rough: bool = False) -> Net
                 with torch.inference_mode():
                     given = [torch.tensor(array[done : done + count], device=device) for array in arrays]
                     answers = module(*(each.to(floats) if each.is_floating_point() else each for each in given))
-                    parts.append([answer.float().cpu().numpy() for answer in answers])
+                    kinds = (a.view(torch.uint16) if a.dtype == torch.bfloat16 else a.float() for a in answers)
+                    parts.append([answer.cpu().numpy() for answer in kinds])
                 done += count
             except RuntimeError as error:
                 if "out of memory" not in str(error):  # Only CUDA has a class for it.
@@ -193,7 +195,7 @@ class _Compiled:
         self._compiling = pool.submit(self._compile, _core())
         pool.shutdown(wait=False)
 
-    def _compile(self, core: Any) -> "list[_Slot]":
+    def _compile(self, core: Any) -> "SimpleQueue[_Slot]":
         streams = min(cores(), _MOST_STREAMS)
         options = {
             "INFERENCE_PRECISION_HINT": "bf16" if self._rough and has_bf16() else "f32",
@@ -202,10 +204,13 @@ class _Compiled:
             "CACHE_DIR": str(self._path.parent),  # For this CPU, which saves half a second at each start.
         }
         model = core.compile_model(self._path, "CPU", options)
-        return [_Slot(model) for _ in range(2 * streams)]
+        slots: SimpleQueue[_Slot] = SimpleQueue()
+        for _ in range(2 * streams):
+            slots.put(_Slot(model))
+        return slots
 
     @cached_property
-    def _slots(self) -> "list[_Slot]":
+    def _slots(self) -> "SimpleQueue[_Slot]":
         with suppress(RuntimeError):  # OpenVINO's word for a damaged file, which is made again.
             return self._compiling.result()
         self._convert()
@@ -216,13 +221,22 @@ class _Compiled:
         given = [a.transpose(0, 2, 3, 1) if last else a for a, last in zip(arrays, self._channels_last, strict=True)]
         with self._lock:
             slots = self._slots
-            results = [np.empty((count, *each.shape[1:]), each.dtype) for each in slots[0].outputs]
-            for first in range(-len(slots), count, len(slots)):
-                for item, slot in enumerate(slots, first):
-                    if 0 <= item < count:
-                        slot.finish(results, item)
-                    if item + len(slots) < count:
-                        slot.start(given, item + len(slots))
+        held = [slots.get()]
+        try:
+            with suppress(Empty):
+                while len(held) < count:
+                    held.append(slots.get_nowait())
+            results = [np.empty((count, *output.shape[1:]), output.dtype) for output in held[0].outputs]
+            # Each slot takes its next item as soon as it has given up its last.
+            for item in range(-len(held), count):
+                slot = held[item % len(held)]
+                if item >= 0:
+                    slot.finish(results, item)
+                if item + len(held) < count:
+                    slot.start(given, item + len(held), here=count == 1)
+        finally:
+            for slot in held:
+                slots.put(slot)
         return results
 
 
@@ -232,13 +246,20 @@ class _Slot:
     def __init__(self, model: Any) -> None:
         self._request = model.create_infer_request()
         self._inputs = [tensor.data for tensor in self._request.input_tensors]
-        self.outputs = [tensor.data for tensor in self._request.output_tensors]
+        self.outputs = [
+            tensor.data.view(np.uint16) if tensor.element_type == _openvino().Type.bf16 else tensor.data
+            for tensor in self._request.output_tensors
+        ]
 
-    def start(self, arrays: Sequence[np.ndarray], item: int) -> None:
+    def start(self, arrays: Sequence[np.ndarray], item: int, here: bool) -> None:
+        """`here` runs it on the caller's thread, which is quicker than handing it to another and waiting."""
         self._request.wait()  # A call that was interrupted may have left it running.
         for room, array in zip(self._inputs, arrays, strict=True):
             room[0] = array[item]
-        self._request.start_async()
+        if here:
+            self._request.infer(share_outputs=True)
+        else:
+            self._request.start_async()
 
     def finish(self, results: Sequence[np.ndarray], item: int) -> None:
         self._request.wait()

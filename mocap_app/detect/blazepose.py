@@ -1,17 +1,18 @@
 """Google's BlazePose: the default detector, and the network that finds people to start it on."""
 
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
 
 from mocap_app import runtime
-from mocap_app.detect import weights
+from mocap_app.detect import maps, weights
 from mocap_app.detect.protocol import Detections
 from mocap_app.progress import Progress, silent
 
 
+@lru_cache(maxsize=4)
 def _load(name: str, path: Path, size: int, device: str) -> runtime.Network:
     """One of `blazepose_nets`, which imports torch and so is imported only if the network is not in the cache."""
     return runtime.load(
@@ -26,21 +27,17 @@ def _load(name: str, path: Path, size: int, device: str) -> runtime.Network:
 
 class BlazePose:
     size = 256
+    concurrent = True
 
     def __init__(self, device: str = "auto", progress: Progress = silent) -> None:
-        self._device = device
-        self._path = weights.weights_file(weights.LANDMARKS, progress)
-        self._landmarks = _load("Landmarks", self._path, self.size, device)
+        self._network = _load("Landmarks", weights.weights_file(weights.LANDMARKS, progress), self.size, device)
 
     def detect(self, crops: np.ndarray) -> Detections:
-        return Detections(*self._landmarks(crops))
+        keypoints, confidence, hints, presence, anchors, *pyramid = self._network(crops)
+        return Detections(keypoints, confidence, hints, presence, anchors, pyramid)
 
     def features(self, crops: np.ndarray) -> list[np.ndarray]:
-        return [level.transpose(0, 3, 1, 2) for level in self._pyramid(crops)]
-
-    @cached_property
-    def _pyramid(self) -> runtime.Network:
-        return _load("Pyramid", self._path, self.size, self._device)
+        return maps.unpack(self.detect(crops).maps)
 
 
 class FaceFinder:

@@ -23,7 +23,7 @@ _REACH = 3
 """How many heatmap cells on each side of a landmark may move it."""
 
 
-class _Graph(TfliteGraph):
+class ImageGraph(TfliteGraph):
     """Reads images (B, H, W, 3) of RGB bytes, as numbers from `black` to 1."""
 
     def __init__(self, path: Path, outputs: Sequence[int], black: float) -> None:
@@ -35,37 +35,19 @@ class _Graph(TfliteGraph):
         return super().forward(images.permute(0, 3, 1, 2))
 
 
-class Trunk(nn.Module):
-    """From crops (B, 256, 256, 3) to the wanted tensors of the landmark network."""
+class Landmarks(nn.Module):
+    """From crops (B, 256, 256, 3) to the fields of `Detections`, with the levels of `maps` one after another."""
 
-    def __init__(self, path: Path, outputs: Sequence[int]) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__()
-        self.network = _Graph(path, outputs, black=0)
-
-    def forward(self, crops: Tensor) -> tuple[Tensor, ...]:
-        return self.network(crops)
-
-
-class Pyramid(Trunk):
-    """The feature maps as (B, H, W, C), which is how a CPU has them: reordering takes half as long as making them."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path, PYRAMID)
-
-    def forward(self, crops: Tensor) -> tuple[Tensor, ...]:
-        return tuple(level.permute(0, 2, 3, 1) for level in self.network(crops))
-
-
-class Landmarks(Trunk):
-    """From crops to the fields of `Detections`, so that nothing larger has to leave the device."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path, (CODE, HEATMAP))
+        self.trunk = ImageGraph(path, (CODE, HEATMAP, *PYRAMID), black=0)
         self.exact = Heads(path)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, ...]:
-        code, heatmaps = self.network(crops)
-        return self.exact(code, heatmaps.permute(0, 2, 3, 1).flatten(1))
+        # A CPU keeps channels last and in bf16. Anything else would add up to half to the network's time.
+        code, *maps = self.trunk(crops)
+        heatmaps, *pyramid = (level.permute(0, 2, 3, 1) for level in maps)
+        return *self.exact(code, heatmaps.flatten(1)), *(level.bfloat16() for level in pyramid)
 
 
 class Heads(nn.Module):
@@ -108,7 +90,7 @@ class Faces(nn.Module):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.network = _Graph(path, (441, 429), black=-1)
+        self.network = ImageGraph(path, (441, 429), black=-1)
 
     def forward(self, tiles: Tensor) -> tuple[Tensor, ...]:
         return self.network(tiles)

@@ -11,6 +11,7 @@ from mocap_app.video.planes import warp
 
 _MARGIN = 1.25
 """BlazePose was trained with this much room round the body's circle."""
+_STEP = 1 / 64
 
 
 def around(anchors: np.ndarray) -> np.ndarray:
@@ -19,6 +20,17 @@ def around(anchors: np.ndarray) -> np.ndarray:
     up = anchors[..., 1, :] - centre
     x, y = up[..., :1], up[..., 1:]
     return np.concatenate([centre, 2 * _MARGIN * np.hypot(x, y), np.arctan2(x, -y)], -1)
+
+
+def snapped(crop: np.ndarray) -> np.ndarray:
+    """The nearest crop on a fine grid, as a `Track` keeps it.
+
+    Each crop is placed by what was found in those before, and a difference in the last bit would grow to a pixel.
+    """
+    x, y, side, angle = crop.tolist()
+    side = math.exp(round(math.log(side) / _STEP) * _STEP)
+    x, y = (round(value / (side * _STEP / 2)) * side * _STEP / 2 for value in (x, y))
+    return np.array([x, y, side, round(angle / _STEP) * _STEP], np.float32)
 
 
 def _axes(crops: np.ndarray) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Follows people from frame to frame, forward or backward, and keeps each track on its own person."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future, wait
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,29 +31,34 @@ _RETRY = 0.095
 """Seconds between such looks."""
 _FRESH = 0.35
 """Seconds for which they are also looked for in other ways, and believed without a second opinion."""
-_BATCH_SECONDS = 0.057
-"""Where every frame is looked at, those this close go to the detector together: two at 30 fps."""
+_AHEAD = 0.09
+"""The longest step, in seconds, for which a crop is placed before the step before it has been decided."""
 _FAST = 0.15
 """The `travel` between two looks beyond which a straight line would miss the path, as in a kick or a punch."""
 _CLOSE = 0.35
 """Crop sides between two people within which they could be confused."""
 
 _Offer = tuple[Follower, Request, Sighting | None]
-_Settled = dict[tuple[Follower, int], list[_Offer]]
-"""What has been seen already of a person in a frame: nothing, if it is to be interpolated."""
+
+
+@dataclass(frozen=True, eq=False)
+class Kit:
+    """What all the following in one clip shares."""
+
+    detector: Detector
+    times: np.ndarray
+    lookouts: Executor
+    """Two threads, on which the detector works ahead."""
+    spool: Spool | None = None
 
 
 class Crowd:
     """Everyone who is being followed. `placed` gives the keypoints of others who are already tracked in a frame."""
 
-    def __init__(
-        self,
-        detector: Detector,
-        times: np.ndarray,
-        spool: Spool | None,
-        placed: Callable[[int], list[np.ndarray]] = lambda frame: [],
-    ) -> None:
-        self._detector, self._times, self._spool, self._placed = detector, times, spool, placed
+    def __init__(self, kit: Kit, placed: Callable[[int], list[np.ndarray]] = lambda frame: []) -> None:
+        self._kit, self._placed = kit, placed
+        self._glances: Future[list[_Offer]] | None = None
+        self._fast: set[Follower] = set()
         self.followers: list[Follower] = []
         self.entries: list[Entry] = []
         """Grows by one for each person who is found, or found again."""
@@ -64,10 +71,10 @@ class Crowd:
         """Take up those who were being followed when this picture was done, by living through their last second."""
         for tracklet in tracklets:
             rows = tracklet.rows
-            if recent := [Sighting(*row) for row in rows[self._times[rows["frame"]] >= picture.time - _PATIENCE]]:
-                follower = Follower(Entry(tracklet, recent[0]), self._times[recent[0].frame])
+            if recent := [Sighting(*row) for row in rows[self._kit.times[rows["frame"]] >= picture.time - _PATIENCE]]:
+                follower = Follower(Entry(tracklet, recent[0]), self._kit.times[recent[0].frame])
                 for sighting in recent[1:]:
-                    follower.accept(sighting, self._times[sighting.frame])
+                    follower.accept(sighting, self._kit.times[sighting.frame])
                 follower.tried = picture.time
                 self.followers.append(follower)
 
@@ -81,59 +88,67 @@ class Crowd:
                 self._give(follower, sighting, picture)
                 return follower.entry.tracklet
         self._keep(picture, sighting)
-        entry = Entry(Tracklet(self._times, packed([sighting])), sighting)
+        entry = Entry(Tracklet(self._kit.times, packed([sighting])), sighting)
         self.entries.append(entry)
         self.followers.append(Follower(entry, time))
         return entry.tracklet
 
-    def follow(self, run: Sequence[Picture]) -> None:
-        """Follow everyone through a few neighbouring pictures, looking at each only for those who need it."""
-        settled = self._glance(run)
-        for batch in _batches(run):
-            self._step(batch, settled)
+    def follow(self, run: Sequence[Picture], upcoming: Picture | None) -> None:
+        """Follow everyone through the pictures up to a regular one. `upcoming` is the regular one after that.
 
-    def _glance(self, run: Sequence[Picture]) -> _Settled:
-        """Look at whoever is easy to follow in the regular pictures, then between those if they moved fast.
-
-        From the first look that is not clear, they are left to be followed picture by picture.
+        Whoever is clear at both ends is looked at between them only if they move fast; the rest, in every picture.
         """
-        easy = [follower for follower in self.followers if self._is_easy(follower, run[-1])]
-        regular = [picture for picture in run if picture.regular or picture is run[-1]]
-        asked = [(follower, Request(picture, follower.crop(picture.time))) for follower in easy for picture in regular]
-        last = {follower: follower.last for follower in easy}
-        settled: _Settled = {}
-        between = []
-        for follower, request, found in self._look(asked, tries=3):
-            if (before := last.pop(follower, None)) is None or not found or found.strength < SURE:
-                continue
-            last[follower] = found
-            settled[follower, found.frame] = [(follower, request, found)]
-            gap = [picture for picture in run if (picture.index - before.frame) * (picture.index - found.frame) < 0]
-            settled |= {(follower, picture.index): [] for picture in gap}
-            if gap and (travel(before, found) > _FAST or sides_swapped(before.keypoints, found.keypoints)):
-                move = offset(before.fit, found.fit) / (found.frame - before.frame)
-                between += [(follower, Request(each, before.fit + (each.index - before.frame) * move)) for each in gap]
-        return settled | {(offer[0], offer[1].picture.index): [offer] for offer in self._look(between, tries=3)}
-
-    def _is_easy(self, follower: Follower, until: Picture) -> bool:
-        """Whether they are plain to see, and will be near nobody else."""
-        if follower.lost or follower.last.strength < SURE:
-            return False
-        others = [other.crop(until.time)[:2] for other in self.followers if other is not follower]
-        others += [body.mean(axis=0) for body in self._placed(until.index)]
-        crop = follower.crop(until.time)
-        return all(np.hypot(*(place - crop[:2])) > _CLOSE * crop[2] for place in others)
-
-    def _step(self, pictures: Sequence[Picture], settled: _Settled) -> None:
-        end = pictures[-1]
-        offers, asked = [], []
-        for picture in pictures:
+        *between, end = run
+        clear = self._glance(end, upcoming)
+        fast = {follower for follower, found in clear.items() if _is_fast(follower.last, found)}
+        # A limb that was fast just before may have turned back between the two, at the peak of a kick.
+        hurried, self._fast = fast | self._fast, fast
+        asked = []
+        for picture in run:
             for follower in self.followers:
-                if (follower, picture.index) in settled:
-                    offers += settled[follower, picture.index]
-                elif not follower.lost or (picture is end and abs(end.time - follower.tried) >= _RETRY):
-                    asked.append((follower, Request(picture, follower.crop(picture.time))))
-        offers += self._look(asked, tries=3)
+                if follower not in clear:
+                    if not follower.lost or (picture is end and abs(end.time - follower.tried) >= _RETRY):
+                        asked += self._ask([follower], picture)
+                elif follower in hurried and picture in between:
+                    last, found = follower.last, clear[follower]
+                    share = (picture.index - last.frame) / (found.frame - last.frame)
+                    asked.append((follower, Request(picture, last.fit + share * offset(last.fit, found.fit))))
+        offers: list[_Offer] = [(follower, Request(end, found.crop), found) for follower, found in clear.items()]
+        self._step(run, offers + self._look(asked, tries=3))
+
+    def _glance(self, picture: Picture, upcoming: Picture | None) -> dict[Follower, Sighting]:
+        """The clear sightings of those who are easy to follow.
+
+        The detector starts on the upcoming picture before this one is decided, so that no core waits.
+        """
+        begun, self._glances = self._glances, None
+        if upcoming and abs(upcoming.time - picture.time) <= _AHEAD:
+            self._glances = self._kit.lookouts.submit(self._look, self._ask(self._easy(upcoming), upcoming), tries=3)
+            if not getattr(self._kit.detector, "concurrent", False):
+                wait([self._glances])
+        easy = self._easy(picture)
+        seen = {follower: found for follower, _, found in (begun.result() if begun else ())}
+        late = self._ask([follower for follower in easy if follower not in seen], picture)
+        seen |= {follower: found for follower, _, found in self._look(late, tries=3)}
+        return {follower: found for follower in easy if (found := seen[follower]) and found.strength >= SURE}
+
+    def _ask(self, followers: Sequence[Follower], picture: Picture) -> list[tuple[Follower, Request]]:
+        return [(follower, Request(picture, follower.crop(picture.time))) for follower in followers]
+
+    def _easy(self, picture: Picture) -> list[Follower]:
+        """Those who are plain to see, and will be near nobody else in that picture."""
+        placed = [body.mean(axis=0) for body in self._placed(picture.index)]
+        crops = [follower.crop(picture.time) for follower in self.followers]
+        return [
+            follower
+            for follower, crop in zip(self.followers, crops, strict=True)
+            if not follower.lost
+            and follower.last.strength >= SURE
+            and all(math.dist(crop[:2], other[:2]) > _CLOSE * crop[2] for other in crops + placed if other is not crop)
+        ]
+
+    def _step(self, pictures: Sequence[Picture], offers: list[_Offer]) -> None:
+        end = pictures[-1]
         # A slip of the detector is often a matter of the very crop, so one a little different may mend it.
         nudged = [
             (follower, replace(request, crop=request.crop + np.array([0, 0, 0, tilt])))
@@ -149,7 +164,7 @@ class Crowd:
         ]
 
     def _look(self, asked: list[tuple[Follower, Request]], tries: int) -> list[_Offer]:
-        found = sight(self._detector, [request for _, request in asked], tries)
+        found = sight(self._kit.detector, [request for _, request in asked], tries)
         return [(follower, request, sighting) for (follower, request), sighting in zip(asked, found, strict=True)]
 
     def _decide(self, picture: Picture, offers: list[_Offer], insist: bool) -> None:
@@ -183,7 +198,7 @@ class Crowd:
                 continue
             # Weak sightings carry a person through blur, but after a while, or a gap, they may be of a chair.
             if abs(time - follower.trusted) > _PATIENCE or (follower.lost and abs(time - follower.seen) > _FRESH):
-                if not is_steady(self._detector, picture, found, taken):
+                if not is_steady(self._kit.detector, picture, found, taken):
                     continue
                 follower.trusted = time
             self._give(follower, found, picture)
@@ -198,12 +213,9 @@ class Crowd:
         self._keep(picture, sighting)
 
     def _keep(self, picture: Picture, sighting: Sighting) -> None:
-        if self._spool:
-            self._spool.keep(picture, sighting.crop)
+        if self._kit.spool:
+            self._kit.spool.keep(picture, sighting.crop)
 
 
-def _batches(run: Sequence[Picture]) -> Iterator[Sequence[Picture]]:
-    while run:
-        count = sum(abs(picture.time - run[0].time) <= _BATCH_SECONDS for picture in run)
-        yield run[:count]
-        run = run[count:]
+def _is_fast(start: Sighting, stop: Sighting) -> bool:
+    return travel(start, stop) > _FAST or bool(sides_swapped(start.keypoints, stop.keypoints))

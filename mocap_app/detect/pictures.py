@@ -25,6 +25,8 @@ class Picture:
         self.time = float(clip.times[frame.index])
         self.width, self.height = clip.width, clip.height
         self.planes = Planes(frame)
+        self.maps: dict[bytes, list[np.ndarray]] = {}
+        """What came with the detections in it, by crop, in case one of them is kept for APP."""
         self._clip = clip
 
     @property

@@ -1,5 +1,6 @@
 """What the tracker asks of a detector."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,9 +21,13 @@ class Detections:
     """(B,) how likely the crop is to hold a person."""
     anchors: np.ndarray
     """(B, 2, 2) what places the next crop: the body's centre, and the point above it on a circle round the body."""
+    maps: Sequence[np.ndarray] = ()
+    """The crops' feature maps as `maps.pack` gives them, if they come at no cost. They spare a call of `features`."""
 
 
 class Detector(Protocol):
+    """It is called by one thread at a time, unless it has `concurrent = True`."""
+
     size: int
     """The side of a crop in pixels."""
 

@@ -47,7 +47,7 @@ def _changes(pictures: Iterator[Picture]) -> Iterator[tuple[Picture, float]]:
     """From 0 for the same picture, however it is lit, to about 1 for an unrelated one."""
     before = None
     for picture in pictures:
-        thumbnail = cv2.resize(picture.planes.grey(80), (32, 32), interpolation=cv2.INTER_AREA)
+        thumbnail = picture.planes.thumbnail(32)
         mean, spread = (each.item() for each in cv2.meanStdDev(thumbnail))
         thumbnail = (thumbnail - mean) / (spread + 4)
         yield picture, 0.0 if before is None else cv2.norm(thumbnail, before, cv2.NORM_L2SQR) / thumbnail.size / 2

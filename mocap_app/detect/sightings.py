@@ -76,7 +76,8 @@ def sight(detector: Detector, requests: Sequence[Request], tries: int, slack: fl
 
 
 def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None]:
-    used = np.stack([request.crop for request in requests])
+    requests = [Request(request.picture, crops.snapped(request.crop), request.hide) for request in requests]
+    used = np.array([request.crop for request in requests], float)
     pixels, hidden = views(requests, detector.size)
     found = detector.detect(pixels)
     # What is found under the paint is a guess, however sure the detector is.
@@ -85,6 +86,9 @@ def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None
     picture = requests[0].picture
     frames = np.array([request.picture.index for request in requests])
     rows = crops.place(found, used, frames, picture.width, picture.height)
+    for item, request in enumerate(requests):
+        if not request.hide:
+            request.picture.maps[rows.crops[item].tobytes()] = [level[item] for level in found.maps]
     fits = crops.around(crops.to_picture(found.anchors, used))
     strengths = np.sort(rows.confidence[:, BODY])[:, -5:].mean(axis=1) * np.minimum(0.8 + 0.4 * found.presence, 1)
     return [

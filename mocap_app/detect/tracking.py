@@ -3,16 +3,18 @@
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial as bind
+from itertools import chain, pairwise
 
 import numpy as np
 
 from mocap_app.detect.background import Background
 from mocap_app.detect.blazepose import FaceFinder
 from mocap_app.detect.checkpoints import Checkpoint, Findings
-from mocap_app.detect.crowd import Crowd
+from mocap_app.detect.crowd import Crowd, Kit
 from mocap_app.detect.following import Entry, Follower
 from mocap_app.detect.identities import identify
 from mocap_app.detect.lines import straight_lines
@@ -30,8 +32,8 @@ from mocap_app.video import Video
 
 _FINDING = "Finding people"
 _FOLLOWING = "Following the person"
-_RUN_SECONDS = 0.095
-"""A run of frames ends with the first regular one that is this long after the run before: the second, as a rule."""
+_SURVEY_SECONDS = 0.095
+"""Between looks at the background, while the camera is still."""
 _LINES_SECONDS = 2.5
 """Between looks at the background's straight edges, while the camera moves."""
 
@@ -69,15 +71,17 @@ def observe(
             checkpoint.save(found)
 
     show_now_and_then = _Seldom(lambda: partial and partial(so_far()), wait=0, share=0.1)
-    save_now_and_then = _Seldom(save, wait=1, share=0.01)
+    save_now_and_then = _Seldom(save, wait=1, share=0.03)
     report()
-    with closing(reel.forward(max(found.reached, frames.start), frames.stop)) as pictures:
-        for run, new_shot in _runs(mark_cuts(pictures)):
+    pictures = reel.forward(max(found.reached, frames.start), frames.stop)
+    with closing(pictures), ThreadPoolExecutor(2, "lookout") as lookouts:
+        kit = Kit(detector, clip.times, lookouts, spool)
+        for run, new_shot, upcoming in _runs(mark_cuts(pictures)):
             if new_shot:
-                shot = _Shot(reel, run[0], found, detector, faces, spool, report)
+                shot = _Shot(reel, run[0], found, kit, faces, report)
                 shot.open(run[0], closely=len(frames) == 1)
             else:
-                shot.advance(run)
+                shot.advance(run, upcoming)
             # Only here does nobody wait to be traced back, so only from here can a capture go on.
             found.reached = run[-1].index
             try:
@@ -99,17 +103,16 @@ class _Shot:
         reel: Reel,
         first: Picture,
         found: Findings,
-        detector: Detector,
+        kit: Kit,
         faces: FaceFinder,
-        spool: Spool | None,
         report: Callable[[], None],
     ) -> None:
-        self._reel, self._found, self._detector, self._spool, self._report = reel, found, detector, spool, report
+        self._reel, self._found, self._kit, self._report = reel, found, kit, report
         self._resumed = first.index == found.reached
         self._start = max(found.shots) if self._resumed else first.index
         self._tracklets = found.shots.setdefault(self._start, [])
-        self._crowd = Crowd(detector, reel.clip.times, spool)
-        self._search = Search(detector, faces, first.width, first.height)
+        self._crowd = Crowd(kit)
+        self._search = Search(kit.detector, faces, first.width, first.height)
 
     def open(self, picture: Picture, closely: bool) -> None:
         if self._resumed:
@@ -118,28 +121,32 @@ class _Shot:
             self._tracklets += [self._crowd.admit(each, picture) for each in self._search.everywhere(picture, closely)]
             self._crowd.entries.clear()  # There is nothing before them to trace back through.
         self._background = Background(picture, self._crowd.present())
-        self._lined = picture.time
+        self._lined = self._surveyed = picture.time
         if not self._resumed:
             self._found.lines.append(straight_lines(picture, self._crowd.present()))
 
-    def advance(self, run: list[Picture]) -> None:
+    def advance(self, run: list[Picture], upcoming: Picture | None) -> None:
         crowd, picture = self._crowd, run[-1]
-        crowd.follow(run)
-        for each in run:
-            if each.regular or each is picture:
-                steps = self._background.steps(each, crowd.present())
-                self._found.motion[each.index + 1 - len(steps) : each.index + 1] = steps
+        crowd.follow(run, upcoming)
+        if self._background.moved or not upcoming or picture.time - self._surveyed >= _SURVEY_SECONDS:
+            self._survey(picture)
+        while crowd.entries:
+            entry = crowd.entries.pop(0)
+            placed = [(tracklet.rows["frame"], tracklet.rows["keypoints"]) for tracklet in self._tracklets]
+            earlier = self._reel.backward(max(self._start, entry.after + 1), entry.sighting.frame)
+            _follow(earlier, self._kit, entry, placed, self._report)
+
+    def _survey(self, picture: Picture) -> None:
+        """Look at all but the people who are known: how it moves, who else is there, and its straight edges."""
+        self._surveyed, crowd = picture.time, self._crowd
+        steps = self._background.steps(picture, crowd.present())
+        self._found.motion[picture.index + 1 - len(steps) : picture.index + 1] = steps
         for sighting in self._search.newcomers(picture, crowd.present(), self._background):
             if (tracklet := crowd.admit(sighting, picture)) not in self._tracklets:
                 self._tracklets.append(tracklet)
         if self._needs_lines(picture.time):
             self._lined = picture.time
             self._found.lines.append(straight_lines(picture, crowd.present()))
-        while crowd.entries:
-            entry = crowd.entries.pop(0)
-            placed = [(tracklet.rows["frame"], tracklet.rows["keypoints"]) for tracklet in self._tracklets]
-            earlier = self._reel.backward(max(self._start, entry.after + 1), entry.sighting.frame)
-            _follow(earlier, self._detector, entry, self._reel.clip, placed, self._report, self._spool)
 
     def _needs_lines(self, time: float) -> bool:
         """A still camera shows little that is new: 1, 4, 16... seconds into the shot are enough."""
@@ -177,28 +184,20 @@ def follow_box(
     def report() -> None:
         progress(_FOLLOWING, len(entry.tracklet), stop - start)
 
-    with closing(reel.forward(frame + 1, stop)) as later:
-        _follow(later, detector, entry, clip, placed, report)
-    _follow(reel.backward(start, frame), detector, entry, clip, placed, report)
+    with closing(reel.forward(frame + 1, stop)) as later, ThreadPoolExecutor(2, "lookout") as lookouts:
+        for pictures in (later, reel.backward(start, frame)):
+            _follow(pictures, Kit(detector, clip.times, lookouts), entry, placed, report)
     number = max(observations.tracks, default=0) + 1
     return replace(observations, tracks=observations.tracks | {number: as_track(entry.tracklet.rows)})
 
 
-def _follow(
-    pictures: Iterable[Picture],
-    detector: Detector,
-    entry: Entry,
-    clip: Clip,
-    placed: _Placed,
-    report: Callable[[], None],
-    spool: Spool | None = None,
-) -> None:
+def _follow(pictures: Iterable[Picture], kit: Kit, entry: Entry, placed: _Placed, report: Callable[[], None]) -> None:
     """Extend one tracklet through these pictures, until the person is lost for good."""
-    crowd = Crowd(detector, clip.times, spool, bind(_keypoints_at, placed))
-    crowd.followers.append(Follower(entry, clip.times[entry.sighting.frame]))
-    for run, _ in _runs(((picture, False) for picture in pictures), clip.times[entry.sighting.frame]):
+    crowd = Crowd(kit, bind(_keypoints_at, placed))
+    crowd.followers.append(Follower(entry, kit.times[entry.sighting.frame]))
+    for run, _, upcoming in _runs((picture, False) for picture in pictures):
         report()
-        crowd.follow(run)
+        crowd.follow(run, upcoming)
         if not crowd.followers:
             return
 
@@ -208,19 +207,27 @@ def _keypoints_at(placed: _Placed, frame: int) -> list[np.ndarray]:
     return [keypoints[row] for frames, keypoints, row in rows if row < len(frames) and frames[row] == frame]
 
 
-def _runs(marked: Iterable[tuple[Picture, bool]], since: float = 0) -> Iterator[tuple[list[Picture], bool]]:
-    """Runs of neighbouring pictures, and whether each starts a shot. A shot's first picture is a run by itself."""
-    run: list[Picture] = []
-    for picture, new_shot in marked:
-        if new_shot and run:
+def _runs(marked: Iterable[tuple[Picture, bool]]) -> Iterator[tuple[list[Picture], bool, Picture | None]]:
+    """The pictures up to each regular one, whether they start a shot, and the last of the shot's next run.
+
+    A shot's first picture is a run by itself, and its last one ends a run.
+    """
+
+    def split() -> Iterator[tuple[list[Picture], bool]]:
+        run: list[Picture] = []
+        for picture, new_shot in marked:
+            if new_shot and run:
+                yield run, False
+                run = []
+            run.append(picture)
+            if new_shot or picture.regular:
+                yield run, new_shot
+                run = []
+        if run:
             yield run, False
-            run = []
-        run.append(picture)
-        if new_shot or (picture.regular and abs(picture.time - since) >= _RUN_SECONDS):
-            yield run, new_shot
-            run, since = [], picture.time
-    if run:
-        yield run, False
+
+    for (run, new_shot), (later, cut) in pairwise(chain(split(), [([], True)])):
+        yield run, new_shot, None if cut else later[-1]
 
 
 def _chosen_frames(clip: Clip, settings: Settings) -> range:

@@ -56,6 +56,12 @@ class Planes:
         # By a half or less, so bilinear reads every pixel.
         return cv2.resize(grey, display.fitted(max_side))
 
+    def thumbnail(self, side: int) -> np.ndarray:
+        """(side, side) bytes of brightness, either way round. It reads so few rows that every frame can have one."""
+        samples = cv2.resize(_samples(self._planar, 0) if self._planar else self.grey(8 * side), (4 * side, 2 * side))
+        small = cv2.resize(samples, (side, side), interpolation=cv2.INTER_AREA)
+        return small if small.dtype == np.uint8 else cv2.convertScaleAbs(small, alpha=1 / 4)
+
     def _plane(self, picture: av.VideoFrame, index: int, halvings: int) -> np.ndarray:
         if not halvings:
             return _samples(picture, index)

@@ -1,5 +1,8 @@
 """The torch modules against Google's own interpreter, and the compiled runtime against torch."""
 
+from contextlib import nullcontext
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -7,10 +10,11 @@ from ai_edge_litert.interpreter import Interpreter
 
 from mocap_app import runtime
 from mocap_app.detect import blazepose_nets as nets
-from mocap_app.detect import crops, weights
+from mocap_app.detect import crops, maps, weights
 from mocap_app.detect.blazepose import BlazePose, FaceFinder
 from mocap_app.progress import silent
 from tests.detect.footage import GREEN, Puppet, stage
+from tests.devices import on_torch
 
 PICTURE = stage([Puppet(160), Puppet(480, clothes=GREEN, phase=1, angle=0.2)])
 CROPS = np.stack([crops.cut(PICTURE, np.array([x, 190, 310, 0]), 256) for x in (160, 480)])
@@ -29,11 +33,11 @@ def original(path, image, tensors):
 
 
 def test_the_landmark_network_is_the_original():
-    path, maps = weights.weights_file(weights.LANDMARKS, silent), (nets.CODE, nets.HEATMAP, *nets.PYRAMID)
-    ours = runtime.on_torch(nets.Trunk(path, maps), "cpu")(CROPS)
+    path, wanted = weights.weights_file(weights.LANDMARKS, silent), (nets.CODE, nets.HEATMAP, *nets.PYRAMID)
+    ours = runtime.on_torch(nets.ImageGraph(path, wanted, black=0), "cpu")(CROPS)
     heads = nets.Heads(path).network
     ours = [out.transpose(0, 2, 3, 1) for out in ours] + runtime.on_torch(heads, "cpu")(ours[0])
-    for mine, theirs in zip(ours, original(path, CROPS[1] / 255, (*maps, *heads.outputs)), strict=True):
+    for mine, theirs in zip(ours, original(path, CROPS[1] / 255, (*wanted, *heads.outputs)), strict=True):
         np.testing.assert_allclose(mine[1], theirs, atol=2e-3, rtol=1e-3)
 
 
@@ -45,12 +49,16 @@ def test_the_face_network_is_the_original():
         np.testing.assert_allclose(mine[1], theirs, atol=2e-3, rtol=1e-3)
 
 
-def test_the_compiled_networks_agree_with_torch(blazepose, monkeypatch):
-    found, (scores, _, anchors) = blazepose.detect(CROPS), FaceFinder("cpu").find(TILES)
-    monkeypatch.setattr(runtime, "load", lambda build, *_, **__: runtime.on_torch(build(), "cpu"))
-    plain = BlazePose("cpu")
-    exact, (exact_scores, _, exact_anchors) = plain.detect(CROPS), FaceFinder("cpu").find(TILES)
+@pytest.mark.parametrize("path", [nullcontext, partial(on_torch, half=True)], ids=["compiled", "as on a GPU"])
+def test_the_quick_networks_agree_with_torch(path):
+    with path():
+        found, (scores, _, anchors) = BlazePose("cpu").detect(CROPS), FaceFinder("cpu").find(TILES)
+    with on_torch():
+        plain = BlazePose("cpu")
+        exact, (exact_scores, _, exact_anchors) = plain.detect(CROPS), FaceFinder("cpu").find(TILES)
 
+    for ours, theirs in zip(maps.unpack(found.maps), plain.features(CROPS), strict=True):
+        assert abs(ours - theirs).mean() < 0.03 * theirs.std()
     assert np.linalg.norm(found.keypoints - exact.keypoints, axis=-1).mean() * 256 < 0.5
     assert abs(found.confidence - exact.confidence).max() < 0.05
     assert abs(found.hints - exact.hints)[..., 1:].mean() < 0.01
@@ -58,7 +66,7 @@ def test_the_compiled_networks_agree_with_torch(blazepose, monkeypatch):
     assert scores[best] == pytest.approx(exact_scores[best], abs=0.03)
     assert anchors[best] == pytest.approx(exact_anchors[best], abs=0.02)
     assert anchors[best][:, 0] == pytest.approx(0.5, abs=0.06)
-    assert [maps.shape for maps in plain.features(CROPS[:1])] == [
+    assert [level.shape for level in plain.features(CROPS[:1])] == [
         (1, 48, 64, 64),
         (1, 48, 32, 32),
         (1, 48, 16, 16),

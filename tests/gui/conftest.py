@@ -47,6 +47,9 @@ def launch(qapp, tmp_path, monkeypatch, caplog):
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     drivers.clear()
     gc.collect()  # Here, so that no worker's thread is the one to destroy a widget.
+    for thread in threading.enumerate():
+        if thread.name.startswith("compiler"):  # A capture that is stopped at once leaves it a moment's work.
+            thread.join()
     assert {thread for thread in threading.enumerate() if not thread.daemon} <= threads
     assert not [record.message for record in caplog.get_records("call") if record.name == "vispy"]
 
