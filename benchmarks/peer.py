@@ -1,4 +1,4 @@
-"""MediaPipe Pose, in an environment of its own, and the shared folder that holds its script and the footage."""
+"""MediaPipe Pose, in an environment of its own, and where the benchmarks find their footage."""
 
 import subprocess
 import sys
@@ -8,7 +8,12 @@ from pathlib import Path
 from mocap_app.files import cache_dir
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-MOCAP = [sys.executable, "-c", "from mocap_app.cli import main; raise SystemExit(main())"]
+MOCAP = [str(Path(sys.executable).with_name("mocap"))]
+
+
+def clip_path(name: str) -> Path:
+    """Of one of `benchmarks.clips`."""
+    return cache_dir() / "benchmarks" / f"{name}.mp4"
 
 
 def mediapipe() -> list[str]:

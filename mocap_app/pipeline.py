@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from mocap_app import outputs, registry
+from mocap_app import outputs, registry, runtime
 from mocap_app.edits import Edit, Hide, Trim
 from mocap_app.errors import MocapError, NobodyFound
 from mocap_app.formats import keypoint_files, project
@@ -162,6 +162,7 @@ def _from_footage(
         checkpoint = Checkpoint(video, detector, settings)
         with closing(spool_for(clip, settings, lifter, detector)) as spool:
             found = tied(observe(video, detector, settings, progress, report if partial else None, checkpoint, spool))
+            runtime.release_memory()
             take = reconstruct(found, settings, edits, progress, spool=spool) if found.tracks else None
     checkpoint.remove()
     if not take:

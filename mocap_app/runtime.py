@@ -6,6 +6,7 @@ The compiled form is cached, so a later run on a CPU does not import torch.
 import ctypes
 import hashlib
 import os
+import platform
 import sys
 import threading
 import warnings
@@ -153,6 +154,12 @@ def has_bf16() -> bool:
 def cores() -> int:
     """Those that this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def release_memory() -> None:
+    """glibc keeps what other threads have freed, such as the decoder's frames, until it is asked for it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], path: Path) -> None:
