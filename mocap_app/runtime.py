@@ -36,6 +36,8 @@ _EXACT = "exact"
 _MOST_STREAMS = 4
 """Batches are small, so further cores do more good by sharing an item."""
 _KEPT_BYTES = 500e6
+_setting_up = threading.Lock()
+"""OpenVINO's bindings set themselves up at each first call, and two threads that meet there deadlock on the GIL."""
 
 
 def choose_device(device: str) -> str:
@@ -194,34 +196,38 @@ class _Compiled:
         self._path, self._rough, self._channels_last, self._convert = path, rough, channels_last, convert
         self._lock = threading.Lock()
         if not path.exists():
-            convert()
+            with _setting_up:
+                convert()
         with suppress(OSError):  # The cache may be read-only.
             os.utime(path.parent)
         # OpenVINO makes ready on another core, while the caller goes on starting up.
         pool = ThreadPoolExecutor(1, "compiler")
-        self._compiling = pool.submit(self._compile, _core())
+        self._compiling = pool.submit(self._compile)
         pool.shutdown(wait=False)
 
-    def _compile(self, core: Any) -> "SimpleQueue[_Slot]":
+    def _compile(self) -> "SimpleQueue[_Slot]":
         streams = min(cores(), _MOST_STREAMS)
-        options = {
-            "INFERENCE_PRECISION_HINT": "bf16" if self._rough and has_bf16() else "f32",
-            "NUM_STREAMS": streams,
-            "ENABLE_CPU_PINNING": False,
-            "CACHE_DIR": str(self._path.parent),  # For this CPU, which saves half a second at each start.
-        }
-        model = core.compile_model(self._path, "CPU", options)
-        slots: SimpleQueue[_Slot] = SimpleQueue()
-        for _ in range(2 * streams):
-            slots.put(_Slot(model))
+        with _setting_up:
+            options = {
+                "INFERENCE_PRECISION_HINT": "bf16" if self._rough and has_bf16() else "f32",
+                "NUM_STREAMS": streams,
+                "ENABLE_CPU_PINNING": False,
+                "CACHE_DIR": str(self._path.parent),  # For this CPU, which saves half a second at each start.
+            }
+            model = _core().compile_model(self._path, "CPU", options)
+            slots: SimpleQueue[_Slot] = SimpleQueue()
+            for _ in range(2 * streams):
+                slots.put(slot := _Slot(model))
+            slot.rehearse()
         return slots
 
     @cached_property
     def _slots(self) -> "SimpleQueue[_Slot]":
         with suppress(RuntimeError):  # OpenVINO's word for a damaged file, which is made again.
             return self._compiling.result()
-        self._convert()
-        return self._compile(_core())
+        with _setting_up:
+            self._convert()
+        return self._compile()
 
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
         count = len(arrays[0])
@@ -257,6 +263,12 @@ class _Slot:
             tensor.data.view(np.uint16) if tensor.element_type == _openvino().Type.bf16 else tensor.data
             for tensor in self._request.output_tensors
         ]
+
+    def rehearse(self) -> None:
+        """Make the first of each call that threads will later make at once. See `_setting_up`."""
+        for here in (True, False):
+            self.start([np.zeros_like(room) for room in self._inputs], 0, here)
+        self._request.wait()
 
     def start(self, arrays: Sequence[np.ndarray], item: int, here: bool) -> None:
         """`here` runs it on the caller's thread, which is quicker than handing it to another and waiting."""
