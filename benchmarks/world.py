@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import mocap_app
-from mocap_app.axes import ARMS, LEGS
+from mocap_app.axes import ARMS, LEGS, LIMB_JOINTS
 from mocap_app.files import atomic
 from mocap_app.lift.inputs import RATE
 from mocap_app.progress import silent
@@ -24,7 +24,6 @@ from mocap_app.take import Take
 from mocap_app.train import bodies, metrics
 from mocap_app.train.corpus import Corpus, Motion, bvh_files
 from mocap_app.train.dataset import Dataset
-from mocap_app.train.losses import LIMB_JOINTS
 from mocap_app.train.render.film import Tripod, film
 
 LENGTH, EACH, WIDTH, HEIGHT, FOCAL = 150, 3, 960, 540, 28.0
@@ -109,7 +108,9 @@ def measure(case: Case, take: Take) -> tuple[dict[str, float], np.ndarray]:
     }
     height, true_height = ours[:, 0, 1], truth[:, 0, 1]
     if case.kind in ("walk", "run"):
-        travel, true_travel = (np.linalg.norm((values[-1, 0] - values[0, 0])[::2]) for values in (ours, truth))
+        # The ground covered, in steps of half a second, as a runner may come back to where they began.
+        strides = (np.diff(values[:: RATE // 2, 0, ::2], axis=0) for values in (ours, truth))
+        travel, true_travel = (np.linalg.norm(each, axis=1).sum() for each in strides)
         errors["travel, %"] = 100 * (travel / true_travel - 1)
     elif case.kind == "jump":
         errors["jump height, cm"] = 100 * (

@@ -50,3 +50,5 @@ def _limb(side: str, parts: tuple[str, str, str], along: np.ndarray, hinge: np.n
 
 ARMS = tuple(_limb(side, ("shoulder", "elbow", "wrist"), s * X, -s * Y) for side, s in (("left", 1), ("right", -1)))
 LEGS = tuple(_limb(side, ("hip", "knee", "ankle"), -Y, X) for side in ("left", "right"))
+LIMB_JOINTS = [joint for limb in ARMS + LEGS for joint in (limb.base, limb.middle, limb.end)]
+"""The twelve that errors are measured on."""
