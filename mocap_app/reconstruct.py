@@ -11,13 +11,14 @@ from mocap_app.lifting import lift_clip
 from mocap_app.observations import Observations
 from mocap_app.progress import Progress, silent
 from mocap_app.refine import refine
-from mocap_app.settings import PHONE_FOCAL, Settings
+from mocap_app.settings import PHONE_FOCAL, Settings, focal_pixels
 from mocap_app.skeleton import STATURE
 from mocap_app.solve.bones import fit_offsets
 from mocap_app.solve.person import at_frames
 from mocap_app.solve.rays import follow_rays
 from mocap_app.solve.shot import Shot, Solved, solve_shot
 from mocap_app.solve.sizes import find_scales
+from mocap_app.survey import Survey
 from mocap_app.take import Camera, Person, Refinement, Take
 
 
@@ -34,10 +35,10 @@ def reconstruct(
     lifting = lift_clip(observations, settings, edits, progress)
     lifting, refinement, notes = refine(lifting, settings, kept, look, progress, spool)
     parts = [replace(part, lifted=follow_rays(part.lifted, part.stretch.points)) for part in lifting.parts]
-    seen, lens, times, clip = lifting.seen, lifting.lens, lifting.times, observations.clip
+    seen, lens, times, clip = lifting.seen, lifting.camera.lens, lifting.times, observations.clip
     shots = [
         Shot.of(span, times[span], seen.background[span], moved, lens, [p for p in parts if p.stretch.shot == i])
-        for i, (span, moved) in enumerate(zip(lifting.spans, lifting.moved, strict=True))
+        for i, (span, moved) in enumerate(zip(lifting.camera.spans, lifting.camera.moved, strict=True))
     ]
 
     numbers = sorted({part.number for part in parts})
@@ -67,17 +68,20 @@ def reconstruct(
         )
         for number, (offsets, scale) in skeletons.items()
     )
-    camera = Camera(lens.focal, np.concatenate(rotations), np.concatenate(positions), any(lifting.moved))
-    notes = (*clip.notes, *notes, *_notes(seen, settings, camera))
+    camera = Camera(lens.focal, np.concatenate(rotations), np.concatenate(positions), any(lifting.camera.moved))
+    notes = (*clip.notes, *notes, *_notes(seen, settings, lifting.camera))
     return Take(observations, settings, edits, times, camera, people, notes, refinement)
 
 
-def _notes(seen: Observations, settings: Settings, camera: Camera) -> Iterator[str]:
+def _notes(seen: Observations, settings: Settings, camera: Survey) -> Iterator[str]:
     if not settings.height:
         yield f"No height was given, so the main person is taken to be {STATURE} m tall."
-    if not (settings.focal or seen.clip.focal):
+    if camera.estimated:
+        focal = camera.lens.focal / focal_pixels(1, seen.clip.width, seen.clip.height)
+        yield f"The file names no lens; the scene's straight lines suggest {focal:.0f} mm."
+    elif not (settings.focal or seen.clip.focal):
         yield f"The file names no lens, so it is taken to be a phone's usual {PHONE_FOCAL:g} mm."
-    if camera.moved:
+    if any(camera.moved):
         yield "The camera moved, so the path comes from the feet and may drift."
     if seen.cuts:
         yield f"The clip has {len(seen.cuts) + 1} shots, and each has a floor and an origin of its own."

@@ -123,7 +123,7 @@ def spool_for(clip: Clip, settings: Settings, lifter: Lifter, detector: Detector
 
 def plan(lifting: Lifting, part: Part, stride: int, run: int) -> list[Look]:
     """A look for every `stride` frames at the lifter's rate, among those in which the detector saw the person."""
-    track, lens, times = lifting.seen.tracks[part.number], lifting.lens, lifting.times
+    track, lens, times = lifting.seen.tracks[part.number], lifting.camera.lens, lifting.times
     grid, frames = part.stretch.times, part.stretch.frames
     usable = np.flatnonzero((track.frames >= frames[0]) & (track.frames <= frames[-1]) & np.isfinite(track.crops[:, 0]))
     if not len(usable):

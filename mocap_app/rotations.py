@@ -4,6 +4,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 X, Y, Z = np.eye(3)
+FLIP = np.array([-1, 1, 1], np.float32)
+"""Times a vector, for its mirror image."""
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from mocap_app import keypoints
 from mocap_app.edits import Discard, Hide, Rename, Trim
 from mocap_app.reconstruct import reconstruct
-from mocap_app.settings import Settings
+from mocap_app.rotations import Y, about, angle_between
+from mocap_app.settings import Settings, focal_pixels
 from mocap_app.skeleton import JOINT, STATURE
+from tests.solve.test_vanishing import room
 from tests.takes import SIZE, make_take, steady_times, walker, walking_take
 
 TRUE_LENS = Settings(model="mott", focal=0.8 * max(SIZE) * np.hypot(36, 24) / np.hypot(*SIZE))
@@ -122,3 +124,14 @@ def test_any_keypoints_however_wild_give_a_finite_take(seed, count, fps, shaky):
     assert np.isfinite(take.camera.positions).all() and len(take.camera.rotations) == count
     for person in take.people:
         assert np.isfinite(person.positions).all() and (np.diff(person.frames) > 0).all()
+
+
+def test_the_scene_s_lines_give_the_lens_and_the_vertical(truth):
+    axes = truth.camera.rotations[0]
+    edges = room(np.random.default_rng(0), about(Y, 0.6) @ axes, truth.camera.focal, SIZE)
+    seen = replace(truth.observations, lines=np.insert(edges, 0, 0, axis=1))
+    lined = reconstruct(seen, Settings(model="mott"))
+    assert lined.camera.focal == pytest.approx(truth.camera.focal, rel=0.03)
+    assert "straight lines suggest" in lined.notes[1]
+    assert np.degrees(angle_between(lined.camera.rotations[0, 1], axes[1])) < 1
+    assert reconstruct(seen, replace(TRUE_LENS, focal=50)).camera.focal == focal_pixels(50, *SIZE)

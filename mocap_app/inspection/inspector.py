@@ -46,7 +46,7 @@ class _Replay:
             return {}
         window, starts = self.lifting.lifter.window, window_starts(len(part.stretch.times), self.lifting.lifter)
         start = int(starts[abs(starts + window // 2 - row).argmin()])
-        maps = self._run_host(self.models.host, part.stretch, start, not self.lifting.moved[part.stretch.shot])
+        maps = self._run_host(self.models.host, part.stretch, start, not self.lifting.camera.moved[part.stretch.shot])
         return networks.host_attention(maps, self.models.host_name, window, row - start)
 
     def look(self, app: WithApp, part: Part, frame: int) -> tuple[Look, bool] | None:

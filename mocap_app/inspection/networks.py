@@ -73,9 +73,9 @@ def _in_video(points: np.ndarray, look: Look) -> np.ndarray:
 def run_host(path: Path, stretch: Stretch, start: int, still: bool) -> Maps:
     """The lifter's attention in the window that starts at that row of the stretch."""
     host = module(path)
-    points, age = cut_window(stretch.points, stretch.age, start, host.window)
+    points, age, up = cut_window(stretch.points, stretch.age, stretch.up, start, host.window)
     points = inputs.restrict(points, known_keypoints(path))
-    given = inputs.prepare(points[None], age[None], np.array([still]))
+    given = inputs.prepare(points[None], age[None], up[None], np.array([still]))
     return _record(host, given.points, given.frames)[1]
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app.errors import MocapError
-from mocap_app.files import atomic
+from mocap_app.files import atomic, writing
 from mocap_app.inspection.values import Numbers
 
 
@@ -19,9 +18,7 @@ def npz(numbers: Numbers, person: int, frame: int) -> bytes:
 
 def write_all(files: dict[Path, bytes]) -> None:
     """None of them is put in place until all are written."""
-    try:
-        with ExitStack() as drafts:
-            for path, content in files.items():
-                drafts.enter_context(atomic(path)).write_bytes(content)
-    except OSError as error:
-        raise MocapError(f"{path}: cannot be written: {error.strerror or error}") from error
+    with ExitStack() as drafts:
+        for path, content in files.items():
+            drafts.enter_context(writing(path))
+            drafts.enter_context(atomic(path)).write_bytes(content)

@@ -17,6 +17,8 @@ from mocap_app.skeleton import JOINTS
 J = len(JOINTS)
 POSE_CHANNELS = 7
 """What the correcting head is told of each joint: the host's position and expected error, the point, its confidence."""
+_OFFSET_PACE = 0.1
+"""Offsets learn this much slower than the rest. At full pace a layer's points run off the crop and stay there."""
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,12 @@ class _Layer(nn.Module):
         self.pool = nn.Linear(config.kernel**2 * width, width) if config.convolution else None
         self.attention = Attention(width, config.heads) if config.cross_attention else None
         self.feed_forward = feed_forward(width, 4 * width)
-        nn.init.normal_(self.offsets.weight, std=0.01)
+        nn.init.normal_(self.offsets.weight, std=0.01 / _OFFSET_PACE)
         nn.init.zeros_(self.offsets.bias)
 
     def choose(self, sampled: Tensor, hidden: Tensor, start: Tensor) -> Tensor:
         """PAOG: points (N, S, J, k², 2). Every layer sets out from the start grid."""
-        offsets = self.offsets(self.norm_sampled(sampled)).float().tanh()
+        offsets = (_OFFSET_PACE * self.offsets(self.norm_sampled(sampled)).float()).tanh()
         gate = self.gate(self.norm_gate(hidden)).float().softmax(-1)[..., None, :] if self.config.weights else 0.5
         return start + offsets * gate / 2
 
@@ -124,7 +126,7 @@ class _Layer(nn.Module):
 class App(nn.Module):
     Config = AppConfig
     PRESETS: ClassVar = {
-        "default": AppConfig(layers=3, heads=4, alpha=0.5, width=64, drop_path=0.05, head="correction", run=1),
+        "default": AppConfig(heads=4, alpha=0.5, width=64, drop_path=0.05, head="correction", run=1),
         "paper": AppConfig(),
     }
     mean: Tensor

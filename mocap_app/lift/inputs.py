@@ -18,7 +18,7 @@ RATE = 30
 # The channels of a point. A ray is in units of the focal length, from the middle of the picture; so is the depth hint.
 RAY, DEPTH, METRIC, CONFIDENCE, PINNED, HINTED, SEEN = slice(0, 2), 2, slice(3, 6), 6, 7, 8, 9
 POINT_CHANNELS = 10
-FRAME_CHANNELS = 8
+FRAME_CHANNELS = 11
 
 _WEIGHTS = np.full(len(KEYPOINTS), 0.1, np.float32)
 _WEIGHTS[pairs("shoulder", "hip", "knee", "ankle")] = 1
@@ -59,11 +59,14 @@ def resample(points: np.ndarray, times: np.ndarray, grid: np.ndarray) -> tuple[n
     at = np.interp(grid, times, np.arange(len(times)))
     before, after = np.floor(at).astype(int), np.ceil(at).astype(int)
     share = (at - before).astype(np.float32)[:, None, None]
-    mixed = (1 - share) * points[before] + share * points[after]
+    mixed = points[after] - points[before]
+    mixed *= share
+    mixed += points[before]
     seen = mixed[..., SEEN, None]
+    mixed *= (seen >= 0.5) / np.maximum(seen, 0.5)
     age = np.minimum(abs(grid - times[before]), abs(grid - times[after]))
     age[age < 0.6 / RATE] = 0  # The clip's frames need not fall on the grid.
-    return mixed * (seen >= 0.5) / np.maximum(seen, 0.5), age
+    return mixed, age
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +76,7 @@ class Inputs:
     points: np.ndarray
     """(B, T, K, POINT_CHANNELS) in the view, scaled to the person's size."""
     frames: np.ndarray
-    """(B, T, FRAME_CHANNELS) what the view leaves out: its size, its turning, and the real camera's attitude."""
+    """(B, T, FRAME_CHANNELS) what the view leaves out: its size, its turning, the real camera's attitude, and up."""
     centre: np.ndarray
     """(B, T, 2) the ray along which the view looks."""
     size: np.ndarray
@@ -89,8 +92,11 @@ def _directions(rays: np.ndarray) -> np.ndarray:
     return np.concatenate([rays, np.ones_like(rays[..., :1])], -1)
 
 
-def prepare(points: np.ndarray, age: np.ndarray, still: np.ndarray) -> Inputs:
-    """From points (B, T, K, C) and age (B, T) as `resample` gives them, and whether the camera stood still (B,)."""
+def prepare(points: np.ndarray, age: np.ndarray, up: np.ndarray, still: np.ndarray) -> Inputs:
+    """From points (B, T, K, C) and age (B, T) as `resample` gives them, and whether the camera stood still (B,).
+
+    `up` (B, T, 3) is in the camera's axes, and zero where the scene does not show it.
+    """
     weights = points[..., SEEN] * _WEIGHTS + 1e-6
     sums = np.concatenate([(weights[..., None, :] @ points[..., RAY])[..., 0, :], weights.sum(-1, keepdims=True)], -1)
     sums = gaussian_filter1d(sums, 2.5, axis=1, mode="nearest")
@@ -113,4 +119,5 @@ def prepare(points: np.ndarray, age: np.ndarray, still: np.ndarray) -> Inputs:
     frames[..., 4:6] = 3 * centre.clip(-1, 1)
     frames[..., 6] = np.minimum(age * RATE, 1)
     frames[..., 7] = np.minimum(age * 4, 2)
+    frames[..., 8:] = 3 * (up[..., None, :] @ axes)[..., 0, :]
     return Inputs(scaled.clip(-8, 8), frames, centre, size)

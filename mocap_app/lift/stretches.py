@@ -47,9 +47,13 @@ class Stretch:
     """(G,) at `RATE`, reaching over those frames."""
     points: np.ndarray
     age: np.ndarray
+    up: np.ndarray
+    """(G, 3) in the camera's axes, and zero where it is not known."""
 
 
-def stretches(track: Track, lens: Lens, times: np.ndarray, cuts: tuple[int, ...]) -> list[Stretch]:
+def stretches(
+    track: Track, lens: Lens, times: np.ndarray, cuts: tuple[int, ...], up: np.ndarray | None = None
+) -> list[Stretch]:
     track = track[(track.confidence > 0).sum(1) >= _FEWEST_POINTS]
     if not len(track.frames):
         return []
@@ -63,5 +67,6 @@ def stretches(track: Track, lens: Lens, times: np.ndarray, cuts: tuple[int, ...]
         first, last, seen = frames[rows[0]], frames[rows[-1]], times[frames[rows]]
         grid = np.arange(np.floor(seen[0] * RATE + 0.05), np.ceil(seen[-1] * RATE - 0.05) + 1) / RATE
         resampled = inputs.resample(points[rows], seen, grid)
-        result.append(Stretch(np.arange(first, last + 1), int(shots[rows[0]]), grid, *resampled))
+        ups = np.zeros((len(grid), 3)) if up is None else up[np.searchsorted(times, grid - 1e-6).clip(first, last)]
+        result.append(Stretch(np.arange(first, last + 1), int(shots[rows[0]]), grid, *resampled, ups))
     return result

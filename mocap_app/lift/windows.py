@@ -12,10 +12,11 @@ from scipy.special import expit
 from mocap_app.lift import inputs, protocol
 from mocap_app.lift.inputs import RATE, Inputs
 from mocap_app.lift.protocol import Lifter
-from mocap_app.rotations import rotate
+from mocap_app.rotations import FLIP, rotate
 
 _BATCH = 8
-_REMEMBERED_FRAMES = 50_000
+_REMEMBERED_FRAMES = 45_000
+"""Enough for the overlapping windows of ten minutes of one person."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +49,27 @@ def window_starts(length: int, lifter: Lifter) -> np.ndarray:
     return np.r_[0 : length - window : max(1, window // 2), length - window]
 
 
-def cut_window(points: np.ndarray, age: np.ndarray, start: int, window: int) -> tuple[np.ndarray, np.ndarray]:
+Window = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Points, age and up, as `inputs.prepare` takes them."""
+
+
+def cut_window(points: np.ndarray, age: np.ndarray, up: np.ndarray, start: int, window: int) -> Window:
     """Past the ends, the first and the last frame are held and grow old."""
     wanted = start + np.arange(window)
     rows = wanted.clip(0, len(points) - 1)
-    return points[rows], age[rows] + abs(wanted - rows) / RATE
+    return points[rows], age[rows] + abs(wanted - rows) / RATE, up[rows]
 
 
-def lift(lifter: Lifter, points: np.ndarray, age: np.ndarray, still: bool, step: Callable[[int], None]) -> Lifted:
-    """For points (G, K, C) and age (G,) as `inputs.resample` gives them. `step` is told how many frames are done."""
+def lift(
+    lifter: Lifter,
+    points: np.ndarray,
+    age: np.ndarray,
+    up: np.ndarray | None = None,
+    still: bool = True,
+    step: Callable[[int], None] = lambda done: None,
+) -> Lifted:
+    """For points (G, K, C), age (G,) and up (G, 3) as `inputs.prepare` has them. `step` is told the frames done."""
+    up = np.zeros((len(points), 3)) if up is None else up
     points = inputs.restrict(points, getattr(lifter, "keypoints", None))
     starts = window_starts(len(points), lifter)
     places = np.array([lifter.window // 2]) if lifter.centre else np.arange(lifter.window)
@@ -66,34 +79,38 @@ def lift(lifter: Lifter, points: np.ndarray, age: np.ndarray, still: bool, step:
     for first in range(0, len(starts), _BATCH):
         step(max(0, int(starts[first])))
         batch = starts[first : first + _BATCH]
-        windows = [cut_window(points, age, start, lifter.window) for start in batch]
+        windows = [cut_window(points, age, up, start, lifter.window) for start in batch]
         for start, answer in zip(batch, _memory.answers(lifter, windows, still, places), strict=True):
             inside = (start + places >= 0) & (start + places < len(points))
             rows = (start + places)[inside]
             total[rows] += fade[inside]
             for name, values in answer.items():
                 if name not in sums:
-                    sums[name] = np.zeros((len(points), *values.shape[1:]), np.float32 if name == "features" else float)
+                    sums[name] = np.zeros((len(points), *values.shape[1:]), np.float32)
                 sums[name][rows] += (values[inside].T * fade[inside]).T
-    return Lifted(**{name: (values.T / total.astype(values.dtype)).T for name, values in sums.items()})
+    for values in sums.values():
+        np.divide(values.T, total, out=values.T)
+    return Lifted(**sums)
 
 
 _Answer = dict[str, np.ndarray]
 """The fields of `Lifted`, for one window."""
 
 
-def _answer(
-    lifter: Lifter, windows: list[tuple[np.ndarray, np.ndarray]], still: bool, places: np.ndarray
-) -> list[_Answer]:
+def _answer(lifter: Lifter, windows: list[Window], still: bool, places: np.ndarray) -> list[_Answer]:
     """The mean of what the lifter says of each window and of its mirror image."""
-    points, age = (np.array(part) for part in zip(*windows, strict=True))
+    points, age, up = (np.array(part) for part in zip(*windows, strict=True))
     count = len(windows)
     given = inputs.prepare(
-        np.concatenate([points, inputs.mirror(points)]), np.tile(age, (2, 1)), np.full(2 * count, still)
+        np.concatenate([points, inputs.mirror(points)]),
+        np.tile(age, (2, 1)),
+        np.concatenate([up, up * FLIP]),
+        np.full(2 * count, still),
     )
     joints, body, features = lifter(given.points, given.frames)
     other_joints, other_body = protocol.mirror_answers(joints[count:], body[count:])
     fields = _in_camera((joints[:count] + other_joints) / 2, (body[:count] + other_body) / 2, given, places)
+    fields = {name: values.astype(np.float32) for name, values in fields.items()}
     fields["features"] = features[:count].astype(np.float16)
     return [{name: values[index].copy() for name, values in fields.items()} for index in range(count)]
 
@@ -122,10 +139,8 @@ class _Memory:
         self._answers: OrderedDict[tuple[Lifter, bool, bytes], _Answer] = OrderedDict()
         self._lock = threading.Lock()
 
-    def answers(
-        self, lifter: Lifter, windows: list[tuple[np.ndarray, np.ndarray]], still: bool, places: np.ndarray
-    ) -> list[_Answer]:
-        keys = [(lifter, still, hashlib.sha256(points.tobytes() + age.tobytes()).digest()) for points, age in windows]
+    def answers(self, lifter: Lifter, windows: list[Window], still: bool, places: np.ndarray) -> list[_Answer]:
+        keys = [(lifter, still, hashlib.sha256(b"".join(map(np.ndarray.tobytes, each))).digest()) for each in windows]
         with self._lock:
             if new := {key: window for key, window in zip(keys, windows, strict=True) if key not in self._answers}:
                 self._answers.update(zip(new, _answer(lifter, [*new.values()], still, places), strict=True))

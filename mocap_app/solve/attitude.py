@@ -1,4 +1,4 @@
-"""Which way the camera faced in each frame: its turning from the background, and gravity from the people."""
+"""Which way the camera faced in each frame: its turning from the background, and gravity from scene and people."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,8 @@ from mocap_app.rotations import Y, Z, between, from_quaternions, rotate, to_quat
 
 _STILL = 0.004
 """A background that strays by less than this share of the picture's diagonal is a camera that stood still."""
+_LINES = 20
+"""How many times as much the up of the scene's lines counts as the lifter's."""
 
 
 def has_moved(background: np.ndarray, lens: Lens) -> bool:
@@ -43,12 +45,16 @@ def sample(rotations: np.ndarray, times: np.ndarray, wanted: np.ndarray) -> np.n
     return from_quaternions(np.stack([np.interp(wanted, times, column) for column in columns], -1))
 
 
-def upright(turns: np.ndarray, times: np.ndarray, people: Sequence[tuple[Stretch, Lifted]], moved: bool) -> np.ndarray:
+def camera_rotations(
+    background: np.ndarray, times: np.ndarray, lens: Lens, people: Sequence[tuple[Stretch, Lifted]], moved: bool
+) -> np.ndarray:
     """(N, 3, 3) from the camera's axes to the world's, in which the shot starts by looking along -Z."""
+    turns = turning(background, lens) if moved else np.tile(np.eye(3), (len(times), 1, 1))
     seconds = np.arange(np.floor(times[0]), np.ceil(times[-1]) + 1)
     votes = np.zeros((len(seconds), 3))
     for stretch, lifted in people:
-        ups = rotate(sample(turns, times, stretch.times), unit(lifted.up))
+        lined = stretch.up.any(1, keepdims=True)
+        ups = rotate(sample(turns, times, stretch.times), np.where(lined, _LINES * stretch.up, unit(lifted.up)))
         # The lifter's up is shorter when it is unsure, and people whose joints it is sure of know better.
         weights = (np.linalg.norm(lifted.up, axis=-1).clip(0, 1) ** 4 / lifted.error.mean(1)) ** 2
         np.add.at(votes, (stretch.times - seconds[0]).round().astype(int), ups * weights[:, None])

@@ -13,12 +13,14 @@ from mocap_app.solve.floor import NEAR_FLOOR
 from mocap_app.solve.pose import Pose
 from mocap_app.solve.signals import differences, runs
 
-_ACROSS = 0.004
+_ACROSS = 0.003
 _ALONG = 0.008
 """The picture places the hips well across the line of sight, and badly along it. Both are shares of the distance."""
-_VELOCITY = 0.006
+_VELOCITY = 0.004
 _PLANTED = 0.004
 _FLOOR = 0.01
+_GIVE = 1.5
+"""A bent knee can take up a mismatch between the picture and a planted foot, so that foot holds the hips less."""
 _JERK = 0.003
 _DRIFT = 0.15
 """Without the picture, height drifts by centimetres a step, so planted feet are always drawn gently to the floor."""
@@ -37,7 +39,8 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
     weights = (along / _ALONG**2 + (np.eye(3) - along) / _ACROSS**2) * trust[:, None, None]
     pulls = np.einsum("gab,gb->ga", weights, camera + pose.sight)
 
-    planted = (contacts[1:] & contacts[:-1]) / (_PLANTED * doubt[1:, None]) ** 2
+    give = (1 + _GIVE * pose.knee_bends**2).repeat(2, axis=1)
+    planted = (contacts[1:] & contacts[:-1]) / (_PLANTED * doubt[1:, None] * give[1:]) ** 2
     for column in planted.T:
         # Errors in the pose do not add up while a foot stays down, so a long stance counts for more in each frame.
         for run in runs(column > 0):
@@ -55,7 +58,7 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
         for reach in (NEAR_FLOOR + 0.06 * abs(pose.sight[:, 1:2]), NEAR_FLOOR):
             heights = path[:, 1:2] + soles[..., 1]
             lowest = heights == np.where(contacts, heights, np.inf).min(1, keepdims=True)
-            down = contacts * lowest * np.where(heights < reach, 1 / _FLOOR**2, ~known[:, None] / _DRIFT**2)
+            down = contacts * lowest * np.where(heights < reach, 1 / (_FLOOR * give) ** 2, ~known[:, None] / _DRIFT**2)
             more = down.sum(1)[:, None, None] * np.outer(Y, Y)
             path = _solve(chain, weights + more, pulls - (down * soles[..., 1]).sum(1)[:, None] * Y)
     return path

@@ -52,9 +52,8 @@ class Shot:
     def of(
         cls, frames: slice, times: np.ndarray, background: np.ndarray, moved: bool, lens: Lens, parts: Sequence[Part]
     ) -> "Shot":
-        turns = attitude.turning(background, lens) if moved else np.tile(np.eye(3), (len(times), 1, 1))
         people = [(part.stretch, part.lifted) for part in parts]
-        return cls(frames, times, moved, attitude.upright(turns, times, people, moved), parts)
+        return cls(frames, times, moved, attitude.camera_rotations(background, times, lens, people, moved), parts)
 
     def attitude(self, part: Part) -> np.ndarray:
         return attitude.sample(self.rotations, self.times, part.stretch.times)
@@ -70,7 +69,7 @@ def solve_shot(
     poses = [steady_pose(p.lifted, shot.attitude(p), *skeletons[p.number], settings.smoothing) for p in shot.parts]
     contacts = [_override(feet.find_contacts(part.lifted.contacts), part, shot, overrides) for part in shot.parts]
     main = sum(part.number == shot.parts[0].number for part in shot.parts)
-    turn, level = _find_floor(poses[:main], contacts[:main], shot.moved)
+    turn, level = _find_floor(poses[:main], contacts[:main], shot)
     poses = [pose.turned(turn) for pose in poses]
     camera -= poses[0].sight[0] * [1, 0, 1] + level * Y
     known = np.full(len(camera), not shot.moved)
@@ -92,7 +91,7 @@ def solve_shot(
     return solved, turn @ shot.rotations, camera - sink
 
 
-def _find_floor(poses: list[Pose], contacts: list[np.ndarray], moved: bool) -> tuple[np.ndarray, float]:
+def _find_floor(poses: list[Pose], contacts: list[np.ndarray], shot: Shot) -> tuple[np.ndarray, float]:
     """The turn that levels one person's footprints, and then the floor's height from the camera."""
     paths = [
         find_path(pose, planted, np.zeros(3), np.ones(len(planted), bool), floor=False)
@@ -100,7 +99,8 @@ def _find_floor(poses: list[Pose], contacts: list[np.ndarray], moved: bool) -> t
     ]
     soles = np.concatenate([path[:, None] + pose.soles for path, pose in zip(paths, poses, strict=True)])
     planted = np.concatenate(contacts)
-    turn = np.eye(3) if moved else levelling(footprints(soles, planted))
+    lined = bool(shot.parts[0].stretch.up.any())
+    turn = np.eye(3) if shot.moved else levelling(footprints(soles, planted), lined)
     return turn, ground_level(soles @ turn.T, planted)
 
 

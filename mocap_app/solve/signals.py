@@ -33,11 +33,11 @@ def blur(values: np.ndarray, seconds: float) -> np.ndarray:
     return gaussian_filter1d(values, seconds * RATE, axis=0, mode="nearest")
 
 
-def calm(vectors: np.ndarray, noise: np.ndarray) -> np.ndarray:
+def calm(vectors: np.ndarray, noise: np.ndarray, snap: float = 0) -> np.ndarray:
     """Vectors (G, ..., 3) without jitter of about the size `noise` (G, ...).
 
     Each band of frequencies is kept where it stands out from the noise and dropped where it does not, so a person at
-    rest is still and a kick keeps its snap.
+    rest is still. High bands that stand far out are raised by the share `snap`.
     """
     if not noise.any():
         return vectors
@@ -46,7 +46,9 @@ def calm(vectors: np.ndarray, noise: np.ndarray) -> np.ndarray:
         passed = low_pass(vectors, hertz)
         band, below = passed - below, passed
         power = blur((band**2).sum(-1), 0.5 / hertz)
-        result = result + band * (power**2 / (power**2 + (0.15 * noise) ** 4))[..., None]
+        gain = power**2 / (power**2 + (0.15 * noise) ** 4) + (hertz > 2) * snap * power / (power + (0.6 * noise) ** 2)
+        band *= gain[..., None]
+        result = result + band
     return result
 
 

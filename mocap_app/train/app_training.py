@@ -6,14 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mocap_app.axes import LIMB_JOINTS
 from mocap_app.lift.app import App
 from mocap_app.progress import Progress
-from mocap_app.train import metrics
+from mocap_app.train import metrics, team
 from mocap_app.train.feature_cache import FeatureCache
 from mocap_app.train.lifter_training import tensors
 from mocap_app.train.looks import Looks
 from mocap_app.train.loop import Schedule, fit, mixed_precision
-from mocap_app.train.losses import LIMB_JOINTS, app_loss
+from mocap_app.train.losses import app_loss
 
 _PAPER_VELOCITY = 20.0
 _PAIR_VELOCITY = 0.5
@@ -40,7 +41,7 @@ def train_app(
     pairs = np.flatnonzero(np.isfinite(looks.truth[::2]).any((1, 2, 3)))
 
     def loss(rng: np.random.Generator) -> Tensor:
-        images = (2 * rng.choice(pairs, max(1, schedule.batch // 2))[:, None] + [0, 1]).ravel()
+        images = (2 * rng.choice(pairs, team.share(max(1, schedule.batch // 2)))[:, None] + [0, 1]).ravel()
         gains = rng.lognormal(0, _GAIN, (len(images) // 2, sum(maps.channels))).repeat(2, axis=0)
         with mixed_precision(device):
             shifts = _shifts(model, looks, maps, images, device, gains)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mocap_app.axes import aim
-from mocap_app.rotations import X, Y, Z, about
+from mocap_app.rotations import X, Y, Z, about, unit
 from mocap_app.train.embellish import wander
 
 
@@ -34,3 +34,12 @@ def random_attitude(rng: np.random.Generator, towards: np.ndarray) -> np.ndarray
     pitch = rng.normal(0, 0.035 if upright else 0.13)
     roll = rng.normal(0, (0.025, 0.2, 1.5)[np.searchsorted([0.68, 0.93], rng.random())])
     return aim(level if upright else towards, -Y) @ about(Y, rng.normal(0, 0.15)) @ about(X, pitch) @ about(Z, roll)
+
+
+def seen_up(rng: np.random.Generator, attitude: np.ndarray, zoom: float) -> np.ndarray:
+    """Up as the scene's lines would give it through a lens that is wrong by `zoom`. Often they give none."""
+    if rng.random() < 0.4:
+        return np.zeros(3)
+    # Lines show a camera's roll better than its pitch, and now and then they mislead.
+    spread = rng.choice([0.015, 0.04, 0.12], p=[0.75, 0.21, 0.04]) * np.array([0.5, 0.5, 1])
+    return unit(attitude[1] * [zoom, zoom, 1] + rng.normal(0, spread))

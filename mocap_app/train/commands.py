@@ -84,7 +84,8 @@ def _add_shared(parser: argparse.ArgumentParser, target: str) -> None:
             raise MocapError(f"training needs {', '.join(missing)}: install the app with its `train` extra")
         with TrainingBar() as progress:
             result = pkgutil.resolve_name(target)(arguments, progress)
-        print(result)
+        if result:
+            print(result)
 
     parser.set_defaults(run=run)
 

@@ -14,7 +14,7 @@ from mocap_app.axes import ARMS, basis
 from mocap_app.errors import MocapError
 from mocap_app.lift.inputs import RATE
 from mocap_app.progress import Progress
-from mocap_app.rotations import Y
+from mocap_app.rotations import FLIP, Y
 from mocap_app.skeleton import CONTACTS, JOINT, MIRROR, OFFSETS, joint_positions
 from mocap_app.train.bvh_reader import read_bvh
 from mocap_app.train.embellish import embellish
@@ -25,7 +25,6 @@ _FEET = [JOINT[name] for name in CONTACTS]
 _PLANTED = 0.3
 """A foot's joint is planted below this speed, in legs a second."""
 _SHORTEST = RATE // 2
-_FLIP = np.array([-1, 1, 1], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +37,8 @@ class Motion:
     """(..., 4) from 0 to 1."""
 
     def mirrored(self) -> "Motion":
-        orientations = self.orientations[..., MIRROR, :, :] * np.outer(_FLIP, _FLIP)
-        return Motion(orientations, self.centre * _FLIP, self.contacts[..., [2, 3, 0, 1]])
+        orientations = self.orientations[..., MIRROR, :, :] * np.outer(FLIP, FLIP)
+        return Motion(orientations, self.centre * FLIP, self.contacts[..., [2, 3, 0, 1]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
+import numpy as np
+
 from mocap_app import registry
 from mocap_app.detect.protocol import Detector
 from mocap_app.files import cache_dir
@@ -12,7 +14,7 @@ from mocap_app.progress import Progress
 from mocap_app.train import store
 from mocap_app.train.bodies import Bodies, build_bodies
 from mocap_app.train.corpus import Corpus, build_corpus
-from mocap_app.train.render.clips import Rendered, load_clips, render_clips
+from mocap_app.train.render.clips import LENGTH, SHOTS, Rendered, load_clips, render_clips
 
 
 class Dataset:
@@ -42,10 +44,10 @@ class Dataset:
     def detector(self) -> Detector:
         return registry.detector(self._detector, "auto", self._progress)
 
-    @property
-    def render_folder(self) -> Path:
-        return self.folder / f"renders-{quote(self._detector, safe='')}"
+    def render_folder(self, sparse: bool) -> Path:
+        return self.folder / f"{'shots' if sparse else 'renders'}-{quote(self._detector, safe='')}"
 
-    def renders(self, count: int) -> Rendered:
-        render_clips(self.render_folder, count, self.seed, self.corpus, self.bodies, self.detector, self._progress)
-        return load_clips(self.render_folder, count)
+    def renders(self, count: int, sparse: bool = False) -> Rendered:
+        folder, frames = self.render_folder(sparse), SHOTS if sparse else np.arange(LENGTH)
+        render_clips(folder, count, frames, self.seed + sparse, self.corpus, self.bodies, self.detector, self._progress)
+        return load_clips(folder, count)

@@ -1,7 +1,7 @@
 """Turns scenes into what a lifter reads and what it should answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -41,6 +41,8 @@ class Shot:
     age: np.ndarray
     span: slice
     """The frames that are not padding."""
+    up: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    """As the scene's lines give it, in the camera's axes; zero if they do not."""
 
 
 def sight(scene: Scene, errors: np.ndarray, attitude: np.ndarray, zoom: float) -> np.ndarray:
@@ -82,11 +84,15 @@ def rendered_shot(clips: Rendered, index: int, rng: np.random.Generator, window:
     wanted = start + np.arange(window)
     rows = wanted.clip(0, LENGTH - 1)
     scene = Scene(scene.positions[rows], scene.orientations[rows], scene.contacts[rows], scene.marks, scene.eye[rows])
-    return shoot(scene, attitude, 1, True, points[rows], rows == wanted, slice(max(0, -start), LENGTH - start))
+    shot = shoot(scene, attitude, 1, True, points[rows], rows == wanted, slice(max(0, -start), LENGTH - start))
+    return replace(shot, up=cameras.seen_up(rng, attitude, 1))
 
 
 def collate(shots: Sequence[Shot]) -> Batch:
-    given = inputs.prepare(*(np.array([getattr(shot, name) for shot in shots]) for name in ("points", "age", "still")))
+    points, age, up, still = (
+        np.array([getattr(shot, name) for shot in shots]) for name in ("points", "age", "up", "still")
+    )
+    given = inputs.prepare(points, age, up[:, None], still)
     positions, orientations, contacts, eye = (
         np.array([getattr(shot.scene, name) for shot in shots], np.float32)
         for name in ("positions", "orientations", "contacts", "eye")
@@ -156,9 +162,12 @@ class Synthetic:
         points = sight(scene, errors, attitude, zoom)
         if not blazepose:
             mishaps.other_detector(points, rng)
+        elif rng.random() < 0.75:
+            mishaps.skip_looks(points, rng)
         for mishap, chance in ((mishaps.swap_sides, 0.08), (mishaps.cut_off, 0.08), (mishaps.hide, 0.1)):
             if rng.random() < chance:
                 mishap(points, rng)
         if rng.random() < 0.06:
             mishaps.pin(points, sight(scene, np.full_like(errors, 1e-6), attitude, zoom)[..., inputs.RAY], rng)
-        return shoot(scene, attitude, zoom, still, points, *mishaps.filmed_frames(window, rng))
+        shot = shoot(scene, attitude, zoom, still, points, *mishaps.filmed_frames(window, rng))
+        return replace(shot, up=cameras.seen_up(rng, attitude, zoom))

@@ -11,6 +11,7 @@ from mocap_app.detect.protocol import Detector
 from mocap_app.errors import MocapError
 from mocap_app.files import atomic
 from mocap_app.progress import Progress
+from mocap_app.train import team
 
 _MOST_BYTES = 20e9
 
@@ -31,10 +32,10 @@ class FeatureCache:
             raise MocapError(f"the feature maps of {groups} clips would fill more than 20 GB; use {most} or fewer")
         self._paths = [folder / f"{group:06}.maps" for group in range(groups)]
         folder.mkdir(parents=True, exist_ok=True)
-        for group, path in enumerate(self._paths):
-            progress("Reading feature maps", group, groups)
-            if not path.exists():
-                with atomic(path) as draft:
+        for done, group in enumerate(team.own_first(groups)):
+            progress("Reading feature maps", done, groups)
+            if not self._paths[group].exists():
+                with atomic(self._paths[group]) as draft:
                     self._quantise(detector.features(crops(group))).tofile(draft)
 
     def __len__(self) -> int:

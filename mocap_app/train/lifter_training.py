@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mocap_app.axes import basis
+from mocap_app.axes import LIMB_JOINTS, basis
 from mocap_app.lift.protocol import POSITION, UP, X_AXIS, Y_AXIS
 from mocap_app.progress import Progress
 from mocap_app.rotations import angle_between
-from mocap_app.train import metrics
+from mocap_app.train import metrics, team
 from mocap_app.train.examples import Batch
 from mocap_app.train.loop import Schedule, fit, mixed_precision
-from mocap_app.train.losses import LIMB_JOINTS, lifter_loss
+from mocap_app.train.losses import lifter_loss
 
 Source = Callable[[np.random.Generator, int, int], Batch]
 """Draws a batch, given how many windows and how long."""
@@ -39,7 +39,7 @@ def train_lifter(
     middle = model.window // 2
 
     def loss(rng: np.random.Generator) -> Tensor:
-        batch = source(rng, schedule.batch, model.window)
+        batch = source(rng, team.share(schedule.batch), model.window)
         points, frames, *truth = tensors(device, batch.inputs.points, batch.inputs.frames, batch.joints, batch.body)
         with mixed_precision(device):
             joints, body, _ = model(points, frames)

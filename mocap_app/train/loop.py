@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from mocap_app.errors import MocapError
 from mocap_app.files import atomic
 from mocap_app.progress import Progress
+from mocap_app.train import team
 from mocap_app.train.curves import draw_curves
 
 CURVES = "curves.png"
@@ -47,7 +48,7 @@ def fit(
     parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimisers]
     path, log, start = folder / _CHECKPOINT, [], 0
     folder.mkdir(parents=True, exist_ok=True)
-    if saved := checkpoint(folder, recipe):
+    if saved := team.from_leader(checkpoint(folder, recipe)):
         start, log = saved["step"], saved["log"]
         for part, state in zip(parts, saved["states"], strict=True):
             part.load_state_dict(state)
@@ -56,18 +57,20 @@ def fit(
     saved_at = time.monotonic()
     for step in range(start, schedule.steps):
         progress(_stage(losses, log), step, schedule.steps)
-        rng = np.random.default_rng([schedule.seed, step])
+        rng = np.random.default_rng([schedule.seed, step, team.rank()])
         torch.manual_seed(int(rng.integers(2**31)))
         model.train().zero_grad()
         value = loss(rng)
         value.backward()
+        team.average_gradients(model)
         if not nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
             raise MocapError(f"{folder}: training blew up at step {step + 1}; try a lower --rate in another folder")
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = schedule.rate * schedule.share(step)
             optimiser.step()
         losses.append(value.item())
-        if step + 1 == schedule.steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+        due = step + 1 == schedule.steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
+        if due and not team.rank():
             model.eval()
             log.append({"step": step + 1, "loss": float(np.mean(losses))} | validate())
             states = [part.state_dict() for part in parts]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mocap_app.axes import ARMS, LEGS
+from mocap_app.axes import LIMB_JOINTS
 from mocap_app.lift.protocol import (
     CONTACT,
     DISTANCE,
@@ -20,7 +20,6 @@ from mocap_app.lift.protocol import (
 )
 from mocap_app.skeleton import JOINTS
 
-LIMB_JOINTS = [joint for limb in ARMS + LEGS for joint in (limb.base, limb.middle, limb.end)]
 _WEIGHTS = torch.tensor([1.3 if joint in LIMB_JOINTS else 0.64 for joint in range(len(JOINTS))])
 
 

@@ -33,19 +33,24 @@ class Material(Protocol):
 
 
 class Renders:
-    """The first `count` rendered clips of some motion."""
+    """The first `count` rendered clips of some motion: whole, or `sparse` with only the frames that APP is shown."""
 
-    def __init__(self, data: Dataset, count: int, progress: Progress) -> None:
-        self.data, self.count, self._progress = data, count, progress
+    def __init__(self, data: Dataset, count: int, progress: Progress, sparse: bool = False) -> None:
+        self.data, self.count, self._progress, self._sparse = data, count, progress, sparse
         self._looks: dict[tuple[Any, int], Looks] = {}
 
     @cached_property
     def clips(self) -> Rendered:
-        return self.data.renders(self.count)
+        return self.data.renders(self.count, self._sparse)
 
     @cached_property
     def maps(self) -> FeatureCache:
-        return rendered_maps(self.data.render_folder, self.clips, self.data.detector, self._progress)
+        return rendered_maps(self.data.render_folder(self._sparse), self.clips, self.data.detector, self._progress)
+
+    @cached_property
+    def sparse(self) -> "Renders":
+        """As many other clips. APP needs far more people and places than there is time to render whole."""
+        return Renders(self.data, self.count, self._progress, sparse=True)
 
     def looks(self, lifter: Any, run: int) -> Looks:
         key = getattr(lifter, "path", lifter), run
@@ -78,4 +83,4 @@ class MotionMaterial:
         return collate([rendered_shot(clips, index, rng, window) for index in range(len(clips.eye))])
 
     def pictures(self, host: NetworkLifter, run: int) -> tuple[Pictures, Pictures]:
-        return self.training.pictures(host, run), self.validation.pictures(host, run)
+        return self.training.sparse.pictures(host, run), self.validation.pictures(host, run)

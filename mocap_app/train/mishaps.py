@@ -31,6 +31,15 @@ def other_detector(points: np.ndarray, rng: np.random.Generator) -> None:
     points[..., CONFIDENCE] = points[..., CONFIDENCE] ** rng.uniform(0, 1.5) * rng.uniform(0.7, 1) * points[..., SEEN]
 
 
+def skip_looks(points: np.ndarray, rng: np.random.Generator) -> None:
+    """While a person moves slowly, the tracker looks at every other frame and fills those between."""
+    before, between, after = points[:-2:2], points[1:-1:2], points[2::2]
+    size = np.ptp(points[..., RAY], axis=1).max()
+    slow = abs(after - before)[..., RAY].max((1, 2)) < size * rng.uniform(0.05, 0.2)
+    slow &= (before[..., SEEN] == after[..., SEEN]).all(1)
+    between[slow] = (before[slow] + after[slow]) / 2
+
+
 def swap_sides(points: np.ndarray, rng: np.random.Generator) -> None:
     frames, part = _stretch(rng, len(points), 8), (_LEGS, _LEGS, _ARMS, list(range(len(KEYPOINTS))))[rng.integers(4)]
     points[frames, part] = points[frames][:, MIRROR[part]]

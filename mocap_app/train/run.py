@@ -9,8 +9,8 @@ from mocap_app.lift import weights
 from mocap_app.lift.architectures import architecture
 from mocap_app.lift.lifter import WithApp
 from mocap_app.lift.protocol import Lifter
-from mocap_app.progress import Progress
-from mocap_app.train import options
+from mocap_app.progress import Progress, silent
+from mocap_app.train import options, team
 from mocap_app.train.app_training import figures, refined
 from mocap_app.train.bar import say_above_bar
 from mocap_app.train.configure import configure
@@ -23,8 +23,8 @@ from mocap_app.train.runs import Run, check_writable
 from mocap_app.train.tables import table
 
 
-def train(arguments: Namespace, progress: Progress) -> Path:
-    """Gives the weights file."""
+def train(arguments: Namespace, progress: Progress) -> Path | None:
+    """Gives the weights file, in the first of a team's processes."""
     device = runtime.choose_device(arguments.device)
     check_writable(arguments.out)
     options.check_detector(arguments.detector)
@@ -52,8 +52,9 @@ def train(arguments: Namespace, progress: Progress) -> Path:
             announced = True
         progress(stage, done, total)
 
-    run.train(material, device, report)
-    return run.path
+    with team.joined(device):
+        run.train(material, device, silent if team.rank() else report)
+        return None if team.rank() else run.path
 
 
 def evaluate(arguments: Namespace, progress: Progress) -> str:

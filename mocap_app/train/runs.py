@@ -10,11 +10,12 @@ from typing import Any
 import torch
 
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic
+from mocap_app.files import atomic, writing
 from mocap_app.lift import weights
 from mocap_app.lift.architectures import architecture
 from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.progress import Progress
+from mocap_app.train import team
 from mocap_app.train.app_training import train_app
 from mocap_app.train.lifter_training import train_lifter
 from mocap_app.train.loop import Schedule, checkpoint
@@ -46,12 +47,15 @@ class Run:
             sizes = {"channels": training[1].channels, "host_features": training[0].given.host.shape[-1]}
             model = self._model(replace(self.config, **sizes))
             train_app(model, training, held_out, self.schedule, recipe, self.folder, device, progress)
-            with atomic(self.folder / facts["host"]) as draft:
-                shutil.copyfile(self.host.path, draft)
         else:
             model = self._model(self.config)
             source, batch = material.source, material.held_out(self.config.window)
             train_lifter(model, source, batch, self.schedule, recipe, self.folder, device, progress)
+        if team.rank():
+            return
+        if self.host:
+            with atomic(self.folder / facts["host"]) as draft:
+                shutil.copyfile(self.host.path, draft)
         weights.save(self.path, self.name, model, **facts)
 
     def finished(self, material: Material) -> bool:
@@ -84,8 +88,6 @@ class Run:
 
 def check_writable(folder: Path) -> None:
     """Without making the folder, so that a run that is refused for another reason leaves nothing."""
-    try:
+    with writing(folder):
         nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
         tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise MocapError(f"{folder}: cannot be written: {error.strerror}") from error

@@ -63,7 +63,7 @@ def test_footage_is_detected_only_round_the_frame(app_file, tmp_path):
     [
         ("--frame 30 -o a.npz", "frames are 0 to 29"),
         ("--frame -1 -o a.npz", "frames are 0 to 29"),
-        ("--frame 3 -o a.npz --layers 1,6", "no layer 6; it has 3"),
+        ("--frame 3 -o a.npz --layers 1,7", "no layer 7; it has 6"),
         ("--frame 3 -o a.npz --head 0", "no head 0"),
         ("--frame 3 -o a.npz --part nose", "only of app, ste, htt, jttt"),
         ("--frame 3 -o a.npz --joint tail", "no joint called tail"),

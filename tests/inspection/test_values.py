@@ -104,7 +104,7 @@ def test_every_ablation_at_once(short_take, tmp_path, inspect):
     assert list(found.attention) == ["ste", "htt", "jttt"]
     assert ["control" in found.notes[0], "no cross-attention" in found.notes[1]] == [True, True]
     origins = found.sampling.learned - found.sampling.offsets
-    assert origins.shape == (3, J, 25, 2)
+    assert origins.shape == (6, J, 25, 2)
     np.testing.assert_allclose(origins.mean(2), 0.5, atol=1e-5)
 
 
@@ -161,3 +161,12 @@ def test_the_comparison_is_with_the_host_alone(take, short_take):
     assert comparisons[1].alone is alone.people[0]
     assert comparisons[1].distances.mean() > 0.1
     assert "bundled APP" in notes[0]
+
+
+def test_the_bundled_app_s_points_move_and_differ_by_layer_joint_and_frame(short_take, inspect):
+    first, last = (inspect(short_take, 1, frame).sampling.offsets for frame in short_take.people[0].frames[[0, -1]])
+    lengths = np.linalg.norm(first, axis=-1)  # (layers, J, k²), in the crop's units
+    assert lengths.mean((1, 2)).min() > 0.005 and lengths.mean((1, 2)).max() < 0.25
+    assert (lengths.std((1, 2)) > 0.1 * lengths.mean((1, 2))).all()
+    assert abs(np.diff(first, axis=0)).mean((1, 2, 3)).min() > 0.005
+    assert abs(first - last).mean() > 0.002

@@ -47,7 +47,7 @@ def test_a_centre_frame_model_loads_from_its_file_alone_and_lifts_every_frame(tm
     weights.save(tmp_path / "own.safetensors", "mott", Mott(config))
     model = lifter.from_file(tmp_path / "own.safetensors", "cpu")
     assert (model.window, model.centre) == (27, True)
-    assert lift(model, walking_points(10), np.zeros(10), True, lambda done: None).positions.shape == (
+    assert lift(model, walking_points(10), np.zeros(10)).positions.shape == (
         10,
         len(JOINTS),
         3,

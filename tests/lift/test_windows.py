@@ -17,7 +17,7 @@ def walking_points(count, fps=30.0, heading=np.pi / 2):
 
 
 def lifted(points, model=None):
-    return lift(model or lifter.mott("cpu"), points, np.zeros(len(points)), True, lambda done: None)
+    return lift(model or lifter.mott("cpu"), points, np.zeros(len(points)))
 
 
 class Counting:

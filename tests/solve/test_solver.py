@@ -45,7 +45,7 @@ def seen(positions, orientations, contacts, eye=EYE, axes=TILTED, noise=0.01, nu
         contacts=contacts.astype(float),
         features=None,
     )
-    return Part(number, Stretch(np.arange(count), 0, steady_times(count), None, None), lifted)
+    return Part(number, Stretch(np.arange(count), 0, steady_times(count), None, None, np.zeros((count, 3))), lifted)
 
 
 def shot_of(parts, background=None):

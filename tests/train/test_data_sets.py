@@ -159,9 +159,7 @@ def test_the_app_shows_such_weights_only_the_points_that_they_know(centre_lifter
     points = np.random.default_rng(0).uniform(0.1, 0.3, (3, 25, inputs.POINT_CHANNELS)).astype(np.float32)
     points[..., inputs.SEEN] = 1
     lifter = from_file(Path(centre_lifter), "cpu")
-    rich, bare = (
-        lift(lifter, p, np.zeros(3), True, lambda done: None) for p in (points, inputs.restrict(points, SHARED))
-    )
+    rich, bare = (lift(lifter, p, np.zeros(3)) for p in (points, inputs.restrict(points, SHARED)))
     np.testing.assert_array_equal(rich.positions, bare.positions)
 
 

@@ -2,16 +2,20 @@
 
 import json
 import shutil
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from mocap_app.errors import Cancelled
 from mocap_app.files import cache_dir
 from mocap_app.formats import project
 from mocap_app.lift import weights
-from mocap_app.train import loop
+from mocap_app.train import loop, team
 from mocap_app.train.bar import TrainingBar
 from tests.train.commands import TINY_APP, TINY_MOTT, TINY_RENDERS, attempt, refusal, run, tables
 
@@ -149,3 +153,30 @@ def test_a_run_can_start_from_earlier_weights(motion, lifter, app, tmp_path, no_
     before, after = (weights.load(Path(path)) for path in (lifter, run(*words, lifter, "-o", tmp_path / "more")))
     np.testing.assert_allclose(after.embed.weight.detach(), before.embed.weight.detach(), atol=1e-5)
     assert "not the one that is to be trained" in refusal(*words, app, "-o", tmp_path / "other")
+
+
+def test_two_processes_under_torchrun_learn_from_the_mean_of_their_gradients(motion, lifter, tmp_path, monkeypatch):
+    words = "train", motion, *TINY_RENDERS, *TINY_MOTT, "--steps=1", "--batch=4", "-o"
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        torchrun.append(f"--master-port={free.getsockname()[1]}")
+    command = [*torchrun, "--no-python", Path(sys.executable).with_name("mocap"), *words, tmp_path / "team"]
+    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    assert printed.split() == [str(tmp_path / "team" / "mott.safetensors")]
+
+    # Each process's half of the batch, here and in turn. The second is handed the first one's gradients.
+    halves = []
+
+    def average(model):
+        halves.append([parameter.grad.clone() for parameter in model.parameters()])
+        for parameter, *each in zip(model.parameters(), *halves, strict=True):
+            parameter.grad = sum(each) / len(each)
+
+    monkeypatch.setattr(team, "share", lambda total: total // 2)
+    monkeypatch.setattr(team, "average_gradients", average)
+    for rank in (1, 0):
+        monkeypatch.setattr(team, "rank", lambda rank=rank: rank)
+        attempt(*words, tmp_path / "alone")
+    together, alone = (weights.load(tmp_path / name / "mott.safetensors").state_dict() for name in ("team", "alone"))
+    assert not torch.equal(halves[0][0], halves[1][0])
+    torch.testing.assert_close(together, alone, atol=1e-4, rtol=0)

@@ -19,4 +19,4 @@ def lift_recording(lifter: Lifter, recording: Recording) -> Lifted:
         lifter.keypoints = None
     else:
         points = inputs.restrict(points, SHARED)
-    return lift(lifter, points, np.zeros(len(points)), True, lambda done: None)
+    return lift(lifter, points, np.zeros(len(points)))

@@ -8,6 +8,7 @@ import numpy as np
 from mocap_app.axes import basis
 from mocap_app.lift import inputs
 from mocap_app.lift.inputs import RATE, RAY
+from mocap_app.rotations import FLIP
 from mocap_app.train import mishaps
 from mocap_app.train.examples import Batch, Shot, collate, shoot
 from mocap_app.train.recorded.recording import SHARED, Recording
@@ -17,7 +18,6 @@ from mocap_app.train.scene import Scene
 _AS_IN_THE_APP = 0.25
 """The share of windows that are shown as the app will show a user's clip."""
 _HELD_OUT = 128
-_FLIP = np.array([-1, 1, 1])
 _MIRROR = [0, 4, 5, 6, 1, 2, 3, 7, 8, 9, 10, 14, 15, 16, 11, 12, 13]
 
 
@@ -55,7 +55,7 @@ def shots(middles: Sequence[tuple[Recording, float, bool]], window: int) -> tupl
         times = wanted.clip(0, recording.times[-1])
         points, (joints, valid), up = recording.points(times), recording.joints_at(times), recording.camera.up
         if mirrored:
-            points, joints, up = inputs.mirror(points), joints[:, _MIRROR] * _FLIP, up * _FLIP
+            points, joints, up = inputs.mirror(points), joints[:, _MIRROR] * FLIP, up * FLIP
         attitude = basis(np.cross(up, np.eye(3)[abs(up).argmin()]), up).T  # Into a world with Y up.
         rows.append((joints @ attitude.T, attitude, points, abs(wanted - times), valid & (wanted == times)))
     joints, attitudes, points, ages, valid = map(np.array, zip(*rows, strict=True))

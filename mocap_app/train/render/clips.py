@@ -1,14 +1,14 @@
 """Renders short random clips, runs the real detector on them, and keeps the video, the truth and the detections."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from mocap_app.axes import LEGS, aim
+from mocap_app.axes import aim
 from mocap_app.detect import crops
 from mocap_app.detect.protocol import Detector
 from mocap_app.keypoints import pairs
@@ -16,7 +16,7 @@ from mocap_app.lift.inputs import RATE
 from mocap_app.observations import Track
 from mocap_app.progress import Progress
 from mocap_app.rotations import Y, Z, about, unit
-from mocap_app.train import bodies, cameras, store
+from mocap_app.train import bodies, cameras, store, team
 from mocap_app.train.corpus import Corpus, Motion
 from mocap_app.train.embellish import wander
 from mocap_app.train.render.renderer import Renderer
@@ -26,6 +26,8 @@ from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter
 
 LENGTH = 81
+SHOTS = np.arange(4, LENGTH, 8)
+"""The frames that APP is shown. A sparse clip has no others, so it is made in a fraction of the time."""
 SIDE = 320
 """The picture is small, and the camera pans and zooms to keep the person in it: the detector sees only its crop."""
 
@@ -51,17 +53,24 @@ class Rendered:
 
 
 def render_clips(
-    folder: Path, count: int, seed: int, corpus: Corpus, bank: bodies.Bodies, detector: Detector, progress: Progress
+    folder: Path,
+    count: int,
+    frames: np.ndarray,
+    seed: int,
+    corpus: Corpus,
+    bank: bodies.Bodies,
+    detector: Detector,
+    progress: Progress,
 ) -> None:
     """Make those of `count` clips that the folder lacks. Each depends only on the seed and its number."""
     folder.mkdir(parents=True, exist_ok=True)
     with Renderer(SIDE, SIDE) as renderer:
-        for number in range(count):
-            progress("Rendering", number, count)
+        for done, number in enumerate(team.own_first(count)):
+            progress("Rendering", done, count)
             path = folder / f"{number:06}.npz"
             if not path.exists():
                 rng = np.random.default_rng([seed, number])
-                store.save(_render(path.with_suffix(".mp4"), rng, corpus, bank, renderer, detector), path)
+                store.save(_render(path.with_suffix(".mp4"), frames, rng, corpus, bank, renderer, detector), path)
 
 
 def load_clips(folder: Path, count: int) -> Rendered:
@@ -70,7 +79,13 @@ def load_clips(folder: Path, count: int) -> Rendered:
 
 
 def _render(
-    path: Path, rng: np.random.Generator, corpus: Corpus, bank: bodies.Bodies, renderer: Renderer, detector: Detector
+    path: Path,
+    frames: np.ndarray,
+    rng: np.random.Generator,
+    corpus: Corpus,
+    bank: bodies.Bodies,
+    renderer: Renderer,
+    detector: Detector,
 ) -> Rendered:
     body, motion = int(rng.integers(len(bank.offsets))), tumble(corpus.draw(rng, LENGTH), rng)
     joints = bodies.place(motion, bank.offsets[body])
@@ -96,8 +111,7 @@ def _render(
     def expose(frame: int, lag: float) -> np.ndarray:
         last = max(frame - 1, 0)
         poses = [(p[frame] + lag * (p[last] - p[frame]), o[frame] + lag * (o[last] - o[frame])) for p, o in tracks]
-        feet = joints[frame, [leg.end for leg in LEGS]]
-        return cv2.cvtColor(renderer.draw(poses, feet, axes[frame], eye[frame], focal[frame]), cv2.COLOR_RGBA2RGB)
+        return cv2.cvtColor(renderer.draw(poses, axes[frame], eye[frame], focal[frame]), cv2.COLOR_RGBA2RGB)
 
     seen = (truth - eye[:, None]) @ axes
     pixels = seen[..., :2] / seen[..., 2:] * focal[:, None, None] + SIDE / 2
@@ -105,13 +119,15 @@ def _render(
     shutter = rng.uniform(0.2, 0.7) * (rng.random() < 0.4)
     exposures = (
         [expose(frame, lag) for lag in ((-shutter / 3, 0, shutter / 3) if speed[frame] * shutter > 4 else (0,))]
-        for frame in range(LENGTH)
+        for frame in frames
     )
     edges = _edges(pixels, rng)
     with VideoWriter(path, SIDE, SIDE, RATE, crf=int(rng.integers(15, 28)), preset="superfast") as writer:
         for picture in _develop(exposures, edges, rng):
             writer.write(picture)
-    track = _follow(path, detector, pixels, rng)
+    hips = seen[:, pairs("hip")].mean(1, keepdims=True)
+    hints = np.concatenate([(seen[..., 2:] / hips[..., 2:] - 1) * focal[:, None, None], seen - hips], -1)
+    track = _fill(_follow(path, detector, pixels[frames], rng), frames, pixels, hints)
     inside = ((track.keypoints >= edges[0]) & (track.keypoints <= edges[1])).all(-1)
     return Rendered(
         *(joints, motion.orientations, motion.contacts, bank.marks[body], eye, axes, focal),
@@ -157,20 +173,32 @@ def _develop(
 
 
 def _follow(path: Path, detector: Detector, truth: np.ndarray, rng: np.random.Generator) -> Track:
-    """Crop as the tracker does, from what was found before. Where it would search, start from the truth."""
+    """Crop as the tracker does, from what was found before, with the truth to say how the person has moved since."""
     hips, shoulders = (truth[:, pairs(part)].mean(1) for part in ("hip", "shoulder"))
     radius = 1.1 * np.linalg.norm(truth - hips[:, None], axis=-1).max(1, keepdims=True)
     fresh = crops.around(np.stack([hips, hips + unit(shoulders - hips) * radius], 1))
-    rows, crop, lag = [], fresh[0], int(rng.integers(1, 3))
+    rows, bias = [], np.zeros(4)
     with Video(path) as video:
         for frame in video.frames():
             picture, at = frame.rgb(), frame.index
-            for _ in range(1 if at else 3):
+            for _ in range(1 if at else 2):
+                crop = fresh[at] + bias + rng.normal(0, [2, 2, 2, 0.02])
                 found = detector.detect(crops.cut(picture, crop, detector.size)[None])
                 row = crops.place(found, crop[None], np.array([at]), SIDE, SIDE)
-                crop = crops.around(crops.to_picture(found.anchors[0], crop)) if at % lag == 0 else crop
-            if found.presence[0] < 0.5 or np.linalg.norm(crop[:2] - hips[at]) > 0.2 * fresh[at, 2]:
-                row.confidence[:] = 0
-                crop = fresh[at]
+                bias = crops.around(crops.to_picture(found.anchors[0], crop)) - fresh[at]
+            if found.presence[0] < 0.5 or np.linalg.norm(bias[:2]) > 0.2 * fresh[at, 2]:
+                row.confidence[:] = bias[:] = 0
             rows.append(vars(row))
     return Track(**{name: np.concatenate([row[name] for row in rows]) for name in rows[0]})
+
+
+def _fill(track: Track, frames: np.ndarray, pixels: np.ndarray, hints: np.ndarray) -> Track:
+    """All frames, from a track of some: the truth, plus errors that run straight from one of those to the next."""
+    found = np.flatnonzero(track.confidence.any(1) | ~track.confidence.any())
+    shares = np.array([np.interp(np.arange(LENGTH), frames[found], row) for row in np.eye(len(found))])
+
+    def filled(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        return (truth + np.tensordot(shares.T, (values - truth[frames])[found], 1)).astype(np.float32)
+
+    nearest = track[abs(np.arange(LENGTH)[:, None] - frames).argmin(1)]
+    return replace(nearest, keypoints=filled(track.keypoints, pixels), hints=filled(track.hints, hints))

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mocap_app.axes import LEGS, aim
+from mocap_app.axes import aim
 from mocap_app.lift.inputs import RATE
 from mocap_app.rotations import Y, about, unit
 from mocap_app.train import bodies
@@ -59,7 +59,6 @@ def film(
     ):
         renderer.stage([dress(bank, body, rng)], random_place(rng, joints, tripod.eye, 0), random_light(rng))
         for pose in zip(joints, motion.orientations, strict=True):
-            feet = pose[0][[leg.end for leg in LEGS]]
-            picture = renderer.draw([pose], feet, tripod.axes, tripod.eye, fineness * tripod.focal)
+            picture = renderer.draw([pose], tripod.axes, tripod.eye, fineness * tripod.focal)
             picture = cv2.resize(picture, (tripod.width, tripod.height), interpolation=cv2.INTER_AREA)
             writer.write(cv2.cvtColor(cv2.GaussianBlur(picture, (3, 3), 0.55 / fineness), cv2.COLOR_RGBA2RGB))

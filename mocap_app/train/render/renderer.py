@@ -6,12 +6,29 @@ from typing import Any, Self
 
 import numpy as np
 
+from mocap_app.axes import ARMS, LEGS
 from mocap_app.errors import MocapError
+from mocap_app.skeleton import JOINT
 from mocap_app.train.render.wardrobe import Dressed
+
+# Balls inside the body cast its shade, which shows what is in front of what: (joint, joint, share of the way, radius)
+_BALLS = [
+    *((JOINT[name], JOINT[name], 0, 0.105) for name in ("hips", "spine", "chest", "upper_chest")),
+    (JOINT["neck"], JOINT["head"], 1.5, 0.085),
+    *((arm.middle, arm.end, 1.3, 0.035) for arm in ARMS),
+    *(
+        (limb.base + bone, limb.middle + bone, share, radii[bone])
+        for limbs, radii in ((ARMS, (0.045, 0.038)), (LEGS, (0.07, 0.05)))
+        for limb in limbs
+        for bone in (0, 1)
+        for share in (0.2, 0.55, 0.9)
+    ),
+]
 
 _VERTEX = """#version 330
 uniform mat4 camera;
 uniform vec3 sun, sunlight, sky, ground;
+uniform vec4 balls[BALLS];
 in vec3 position, normal;
 in vec4 paint;
 out vec3 place, light;
@@ -19,7 +36,14 @@ out vec4 where;
 void main() {
     gl_Position = camera * vec4(position, 1);
     vec3 n = normalize(normal);
-    light = pow(mix(ground, sky, 0.5 + 0.5 * n.y) + sunlight * max(dot(n, sun), 0), vec3(0.6));
+    float open = 1, lit = max(dot(n, sun), 0);
+    for (int i = 0; i < BALLS; i++) {
+        vec3 to = balls[i].xyz - position;
+        float radius = balls[i].w, far = max(length(to), radius), along = dot(to, sun);
+        open *= 1 - 0.8 * max(dot(n, to), 0) * radius * radius / (far * far * far);
+        if (along > radius) lit *= smoothstep(0.5 * radius, 1.3 * radius + 0.1 * along, length(to - along * sun));
+    }
+    light = pow(mix(ground, sky, 0.5 + 0.5 * n.y) * open + sunlight * lit, vec3(0.6));
     place = position;
     where = paint;
 }"""
@@ -78,7 +102,8 @@ class Renderer:
         self.width, self.height = width, height
         self._target = gl.simple_framebuffer((width, height))
         self._target.use()
-        self._person, self._scenery = (gl.program(_VERTEX, fragment) for fragment in (_PERSON, _SCENERY))
+        vertex = _VERTEX.replace("BALLS", str(len(_BALLS)))
+        self._person, self._scenery = (gl.program(vertex, fragment) for fragment in (_PERSON, _SCENERY))
 
     def __enter__(self) -> Self:
         return self
@@ -106,19 +131,21 @@ class Renderer:
     def draw(
         self,
         poses: list[tuple[np.ndarray, np.ndarray]],
-        feet: np.ndarray,
         axes: np.ndarray,
         position: np.ndarray,
         focal: float,
     ) -> np.ndarray:
-        """A picture of each person's joint positions and orientations, with shade under the `feet` (2, 3)."""
+        """A picture of each person's joint positions and orientations. The first person casts shade."""
         near, far = 0.1, 300.0
         lens = np.diag([2 * focal / self.width, 2 * focal / self.height, (far + near) / (far - near), 0])
         lens[2:, 2:] += [[0, -2 * far * near / (far - near)], [1, 0]]
         camera = lens @ np.block([[axes.T, -(position @ axes)[:, None]], [np.zeros(3), 1]])
         for program in (self._person, self._scenery):
             program["camera"].write(camera.T.astype("f4").tobytes())
-        self._scenery["feet"].write(feet.astype("f4").tobytes())
+        joints = poses[0][0]
+        self._scenery["feet"].write(joints[[leg.end for leg in LEGS]].astype("f4").tobytes())
+        balls = [(*(joints[a] + share * (joints[b] - joints[a])), radius) for a, b, share, radius in _BALLS]
+        self._person["balls"].write(np.array(balls, "f4").tobytes())
         self._target.clear(0.75, 0.82, 0.9)
         for (person, moving, mesh, texture), pose in zip(self._people, poses, strict=True):
             moving.write(person.posed(*pose).astype("f4"))
