@@ -45,7 +45,7 @@ def best(commands: list[Command], repeats: int) -> list[tuple[float, float]]:
 
 
 def run(clip: str, out: Path, *options: str) -> Command:
-    return [*MOCAP, "run", clip_path(clip), "-o", out, *(options or ["--model=app"])]
+    return [*MOCAP, "run", clip_path(clip), "-o", out, *options]
 
 
 def beside_mediapipe(title: str, clips: tuple[str, ...], models: tuple[str, ...], folder: Path) -> None:
@@ -58,12 +58,12 @@ def beside_mediapipe(title: str, clips: tuple[str, ...], models: tuple[str, ...]
 
 
 def capture(folder: Path) -> None:
-    beside_mediapipe("`mocap run`", tuple(REPEATS), ("app", "mott"), folder)
+    beside_mediapipe("`mocap run`", tuple(REPEATS), ("mott", "app"), folder)
 
 
 def varied(folder: Path) -> None:
     """MediaPipe follows one person, however many there are."""
-    beside_mediapipe("`mocap run` on other clips", VARIED, ("app",), folder)
+    beside_mediapipe("`mocap run` on other clips", VARIED, ("mott",), folder)
 
 
 def long(folder: Path) -> None:
@@ -76,7 +76,7 @@ def long(folder: Path) -> None:
 
 def commands(folder: Path) -> None:
     project = folder / "take.mocap"
-    measure(run("720p-1min", project))
+    measure(run("720p-1min", project, "--model=app"))
     quick: dict[str, Command] = {
         "`mocap --help`": [*MOCAP, "--help"],
         "`python -c 'import mocap_app'`": [sys.executable, "-c", "import mocap_app"],
@@ -121,7 +121,7 @@ def main() -> None:
         parser.error(f"there is no part called {min(unknown)}")
     subprocess.run([sys.executable, "-m", "benchmarks.clips"], check=True)
     with tempfile.TemporaryDirectory() as folder:
-        measure(run("720p-2s", Path(folder, "out.bvh")))
+        measure(run("720p-2s", Path(folder, "out.bvh"), "--model=app"))
         for name, part in PARTS.items():
             if name in wanted:
                 part(Path(folder))
