@@ -1,7 +1,7 @@
 """Solves everyone in one shot, in one world."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -71,10 +71,10 @@ def solve_shot(
     main = sum(part.number == shot.parts[0].number for part in shot.parts)
     turn, level = _find_floor(poses[:main], contacts[:main], shot)
     poses = [pose.turned(turn) for pose in poses]
-    camera -= poses[0].sight[0] * [1, 0, 1] + level * Y
+    camera -= level * Y
     known = np.full(len(camera), not shot.moved)
 
-    solved, sink = [], settings.floor * Y
+    solved = []
     for part, pose, planted in zip(shot.parts, poses, contacts, strict=True):
         eye = _interpolate(part.stretch.times, shot.times, camera)
         placed = np.interp(part.stretch.times, shot.times, known) > 0.99
@@ -85,10 +85,11 @@ def solve_shot(
         planted = _override(feet.release_slides(planted, path[:, None] + pose.soles), part, shot, overrides)
         path = feet.plant_feet(pose, path, planted) + apart * own_level * Y
         share_forearm_twist(pose.orientations)
-        solved.append(Solved(part, path - sink, pose.orientations, planted))
+        solved.append(Solved(part, path, pose.orientations, planted))
         if not placed.all():
             _locate_camera(camera, known, shot, part, pose, path)
-    return solved, turn @ shot.rotations, camera - sink
+    origin = solved[0].root[0] * [1, 0, 1] + settings.floor * Y
+    return [replace(each, root=each.root - origin) for each in solved], turn @ shot.rotations, camera - origin
 
 
 def _find_floor(poses: list[Pose], contacts: list[np.ndarray], shot: Shot) -> tuple[np.ndarray, float]:

@@ -19,6 +19,7 @@ from tests.footage import convert, ffmpeg, make_form
 from tests.formats.characters import STOCKY, make_character
 from tests.formats.helpers import CONSUMERS
 from tests.gui.driver import LEFT, drop, pause, pick, typing
+from tests.manual import commands
 
 SQUAT = Path(__file__).parents[3] / "shared" / "data" / "real" / "reference" / "lab_squat.mp4"
 
@@ -97,7 +98,9 @@ def test_a_researcher_saves_the_offsets_of_two_layers_then_trains_and_loads_a_mo
     for shared in ("models", "compiled"):
         (cache / shared).symlink_to(cache_dir() / shared)
     least = ["--steps=2", "--batch=2", "--bodies=1", "--renders=1", "--validation-renders=1"]
-    words = ["train", motion, "-o", tmp_path / "mine", "--model", "app", "--set", "layers=2", *least]
+    [documented] = commands("../README.md", "Three jobs")
+    places = {"motion": motion, "mine": tmp_path / "mine"}
+    words = [places.get(word, word) for word in documented.split()[2:]] + least
     result = mocap(*words, MOCAP_CACHE=str(cache))
     assert result.returncode == 0, result.stderr
 

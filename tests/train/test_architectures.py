@@ -11,6 +11,7 @@ import torch
 
 from mocap_app.errors import MocapError
 from mocap_app.lift import architectures, weights
+from mocap_app.lift.inputs import FRAME_CHANNELS
 from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.train.ablation import MOTT_PARTS
 from mocap_app.train.configure import configure
@@ -55,7 +56,7 @@ def test_mixste_has_the_size_of_the_papers(mixste):
 
 def test_mixste_mixes_frames_and_keypoints_but_not_windows(mixste):
     points = torch.randn(2, 9, 25, 10, requires_grad=True)
-    joints, _, _ = mixste(configure(mixste, "default", ["window=9"]))(points, torch.zeros(2, 9, 8))
+    joints, _, _ = mixste(configure(mixste, "default", ["window=9"]))(points, torch.zeros(2, 9, FRAME_CHANNELS))
     joints[0, 0, -1].sum().backward()
     assert points.grad[0].abs().sum(-1).all() and not points.grad[1].any()
 
@@ -86,7 +87,7 @@ def test_the_example_is_compiled_again_when_its_code_changes(install, tmp_path):
     weights.save(
         path := tmp_path / "weights.safetensors", "framewise", kind(replace(configure(kind, "default", []), window=3))
     )
-    given = np.ones((1, 3, 25, 10), np.float32), np.ones((1, 3, 8), np.float32)
+    given = np.ones((1, 3, 25, 10), np.float32), np.ones((1, 3, FRAME_CHANNELS), np.float32)
     before = NetworkLifter(path, "cpu")(*given)[0]
 
     (tmp_path / "framewise.py").write_text(code.replace(".relu()", ".sigmoid()"))
