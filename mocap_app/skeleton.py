@@ -72,15 +72,17 @@ def forward_kinematics(offsets: np.ndarray, root: np.ndarray, local: np.ndarray)
 
 def joint_positions(offsets: np.ndarray, root: np.ndarray, orientations: np.ndarray) -> np.ndarray:
     """Positions (..., J, 3) of a skeleton whose joints have these orientations (..., J, 3, 3)."""
-    positions = np.einsum("...ab,...b->...a", orientations[..., PARENTS, :, :], offsets.astype(orientations.dtype))
+    positions, offsets = np.empty(orientations.shape[:-1], orientations.dtype), offsets.astype(orientations.dtype)
     positions[..., 0, :] = root
     for joint, parent in enumerate(PARENTS[1:], 1):
-        positions[..., joint, :] += positions[..., parent, :]
+        bone = np.einsum("...ab,b->...a", orientations[..., parent, :, :], offsets[joint])
+        positions[..., joint, :] = positions[..., parent, :] + bone
     return positions
 
 
 def local_rotations(orientations: np.ndarray) -> np.ndarray:
     """Each of the orientations (F, J, 3, 3) in its parent's frame."""
     local = orientations.copy()
-    local[:, 1:] = orientations[:, PARENTS[1:]].swapaxes(-1, -2) @ orientations[:, 1:]
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        local[:, joint] = orientations[:, parent].mT @ orientations[:, joint]
     return local

@@ -74,22 +74,19 @@ def lift(
     starts = window_starts(len(points), lifter)
     places = np.array([lifter.window // 2]) if lifter.centre else np.arange(lifter.window)
     fade = np.sin(np.pi * (places + 0.5) / lifter.window) ** 2 + 1e-4
+    rows = starts[:, None] + places
+    inside = (rows >= 0) & (rows < len(points))
+    shares = fade / np.bincount(rows[inside], (fade * inside)[inside])[rows.clip(0, len(points) - 1)]
     sums: dict[str, np.ndarray] = {}
-    total = np.zeros(len(points))
     for first in range(0, len(starts), _BATCH):
         step(max(0, int(starts[first])))
-        batch = starts[first : first + _BATCH]
-        windows = [cut_window(points, age, up, start, lifter.window) for start in batch]
-        for start, answer in zip(batch, _memory.answers(lifter, windows, still, places), strict=True):
-            inside = (start + places >= 0) & (start + places < len(points))
-            rows = (start + places)[inside]
-            total[rows] += fade[inside]
+        windows = [cut_window(points, age, up, start, lifter.window) for start in starts[first : first + _BATCH]]
+        for index, answer in enumerate(_memory.answers(lifter, windows, still, places), first):
+            used = inside[index]
             for name, values in answer.items():
                 if name not in sums:
-                    sums[name] = np.zeros((len(points), *values.shape[1:]), np.float32)
-                sums[name][rows] += (values[inside].T * fade[inside]).T
-    for values in sums.values():
-        np.divide(values.T, total, out=values.T)
+                    sums[name] = np.zeros((len(points), *values.shape[1:]), values.dtype)
+                sums[name][rows[index, used]] += (values[used].T * shares[index, used]).T
     return Lifted(**sums)
 
 

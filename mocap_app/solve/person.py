@@ -47,10 +47,14 @@ def _arrays(solved: Solved, times: np.ndarray) -> dict[str, np.ndarray]:
     nearest = np.interp(wanted, grid, np.arange(len(grid))).round().astype(int)
     in_sight = (stretch.points[..., SEEN] @ keypoints.TO_JOINTS.T > 0.99)[:, _LIMBS]
     worst = (solved.part.lifted.error[:, _LIMBS] * in_sight).max(1)
+    # Joint by joint, which on a long take saves several copies of the largest array that it has.
+    rotations = np.empty((len(wanted), len(JOINTS), 3, 3))
+    for joint, turns in enumerate(local_rotations(solved.orientations).swapaxes(0, 1)):
+        rotations[:, joint] = from_quaternions(resample(to_quaternions(turns), grid, wanted))
     return {
         "frames": stretch.frames,
         "root": resample(solved.root, grid, wanted),
-        "rotations": from_quaternions(resample(to_quaternions(local_rotations(solved.orientations)), grid, wanted)),
+        "rotations": rotations,
         "contacts": solved.contacts[nearest],
         "doubt": (worst**2 / (worst**2 + _DOUBTFUL**2))[nearest],
     }
