@@ -51,12 +51,7 @@ def lift_clip(observations: Observations, settings: Settings, edits: tuple[Edit,
         progress("Lifting", done + frames, total)
 
     for number, stretch in pending:
-        parts.append(
-            Part(
-                number,
-                stretch,
-                lift(host, stretch.points, stretch.age, stretch.up, not camera.moved[stretch.shot], step),
-            )
-        )
+        lifted = lift(host, stretch.points, stretch.age, stretch.up, not camera.moved[stretch.shot], step)
+        parts.append(Part(number, stretch, lifted))
         done += len(stretch.times)
     return Lifting(seen, times, camera, lifter, parts)

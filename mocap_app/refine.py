@@ -69,7 +69,7 @@ def _inputs(looks: Sequence[Look]) -> AppInputs:
     track, lens, lifted = looks[0].track, looks[0].lens, looks[0].part.lifted
     seen, rows, used = (np.array([getattr(look, name) for look in looks]) for name in ("seen", "rows", "crop"))
     points, confidence = crops.from_picture(track.keypoints[seen], used[:, None]), track.confidence[seen]
-    rays, angles = (used[:, :2] - lens.matrix[:2, 2]) / lens.matrix.diagonal()[:2], used[:, 3]
+    rays, angles = lens.rays(used[:, :2]), used[:, 3]
     if lens.mirrored:
         points, confidence, angles = crops.mirror(points), confidence[..., keypoints.MIRROR], -angles
     return app_inputs(lifted, rows, points, confidence, crop_axes(rays, angles))

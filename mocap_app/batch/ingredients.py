@@ -35,7 +35,7 @@ def weights_files(model: str) -> list[Path]:
     if model in registry.lifters():
         return []
     path = Path(model)
-    host = path.with_name(Path(str(weights.describe(path).get("host"))).name or "host")
+    host = weights.host_of(path)
     return [path, host] if host.is_file() else [path]
 
 

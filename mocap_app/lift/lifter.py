@@ -57,7 +57,7 @@ class WithApp:
         self.identity = weights.digest(path)
         self.detector = str(card.get("detector"))
         self.run: int = card["config"].get("run", 1)
-        host = path.with_name(Path(str(card.get("host"))).name or "host")
+        host = weights.host_of(path)
         if not host.is_file() or weights.digest(host) != card.get("host_sha256"):
             raise MocapError(f"{path}: needs the lifter that it was trained on, {host.name}, beside it")
         self.host = from_file(host, device)

@@ -32,6 +32,10 @@ class Lens:
         across = -self.focal if self.mirrored else self.focal
         return np.array([[across, 0, self.width / 2], [0, self.focal, self.height / 2], [0, 0, 1]])
 
+    def rays(self, pixels: np.ndarray) -> np.ndarray:
+        """The reverse, for pixels (..., 2)."""
+        return (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
+
     def points(self, track: Track) -> np.ndarray:
         rays = (track.keypoints - self.matrix[:2, 2]) / self.focal
         points = inputs.pack(rays, track.confidence, track.hints / [self.focal, 1, 1, 1], track.pinned)

@@ -37,6 +37,11 @@ def describe(path: Path) -> dict[str, Any]:
         raise MocapError(f"{path}: not a weights file that `mocap train` wrote") from error
 
 
+def host_of(path: Path) -> Path:
+    """Where an APP's host is kept: beside it, whatever folders the file names."""
+    return path.with_name(Path(str(describe(path).get("host"))).name or "host")
+
+
 def digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 

@@ -43,7 +43,7 @@ class Fit:
 
 def fit_lines(lines: np.ndarray, lens: Lens, guess: np.ndarray, zoom_error: float) -> Fit | None:
     """For lines (n, 4) in pixels, a guess at up, and how far the log of the lens's focal length may be wrong."""
-    ends = (lines.reshape(-1, 2, 2) - lens.matrix[:2, 2]) / lens.matrix.diagonal()[:2]
+    ends = lens.rays(lines.reshape(-1, 2, 2))
     middle, along = ends.mean(1).T, ends[:, 1] - ends[:, 0]
     noise = np.hypot(_BUILT, _ENDS * np.hypot(lens.width, lens.height) / lens.focal / np.linalg.norm(along, axis=1))
     x, y = unit(along).T
