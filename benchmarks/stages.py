@@ -25,6 +25,7 @@ _STAGES = {
 def main(folder: Path) -> None:
     marks = {"Starting": time.perf_counter()}
     from mocap_app import capture, runtime
+    from mocap_app.runtime.compiled import has_bf16
 
     items: Counter[str] = Counter()
     built: dict[str, tuple] = {}
@@ -32,12 +33,13 @@ def main(folder: Path) -> None:
 
     def counting_load(build: Callable, example: list[np.ndarray], device: str, **options: object) -> runtime.Network:
         name, network = options["name"], load(build, example, device, **options)
-        built[name] = build, example, bool(options.get("rough")) and runtime.has_bf16()
+        built[name] = build, example, bool(options.get("rough")) and has_bf16()
 
         def counted(*arrays: np.ndarray) -> list[np.ndarray]:
             items[name] += len(arrays[0])
             return network(*arrays)
 
+        counted.tensor_device = None
         return counted
 
     def progress(stage: str, done: int, total: int) -> None:

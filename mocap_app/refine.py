@@ -10,9 +10,9 @@ import numpy as np
 
 from mocap_app import keypoints, registry
 from mocap_app.detect import crops, pace
-from mocap_app.detect.pictures import Picture
+from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.spool import Spool, image_for_app
+from mocap_app.detect.spool import Spool
 from mocap_app.lift.app_inputs import AppInputs, app_inputs, crop_axes, spread
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.lifter import WithApp
@@ -21,6 +21,7 @@ from mocap_app.lift.stretches import Lens
 from mocap_app.lifting import Lifting
 from mocap_app.observations import Clip, Track
 from mocap_app.progress import Progress
+from mocap_app.runtime import Array, batch_size, join, tensor_device
 from mocap_app.settings import Settings
 from mocap_app.skeleton import JOINTS
 from mocap_app.solve.shot import Part
@@ -31,7 +32,6 @@ _CURRENT = 0.002
 """A kept correction is current while no joint of the host's pose has moved by more than this many metres."""
 _USABLE = 0.06
 """Until APP has caught up it is still used, fading out as the pose moves this far."""
-_BATCH = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,9 @@ class Look:
     def host(self) -> np.ndarray:
         return self.part.lifted.positions[self.rows[len(self.rows) // 2]]
 
-    def image(self, picture: Picture, size: int) -> np.ndarray:
-        return image_for_app(picture, self.crop, size, self.lens.mirrored)
+    def image(self, picture: Picture, size: int, device: str | None = None) -> Array:
+        """A batch of one, the right way round if the clip is mirrored."""
+        return cut([(picture, self.crop)], size, device, self.lens.mirrored)
 
     def inputs(self) -> AppInputs:
         return _inputs([self])
@@ -187,14 +188,15 @@ def _look_again(
 
 def _features(
     looks: Sequence[Look], clip: Clip, detector: Detector, spool: Spool | None, progress: Progress
-) -> Generator[tuple[list[int], list[np.ndarray]], None, None]:
+) -> Generator[tuple[list[int], list[Array]], None, None]:
     """Batches of the looks' places and their feature maps: from the spool where it has them, else from the video."""
+    most = batch_size(detector)
     spooled: list[int] = []
     by_frame: dict[int, list[int]] = defaultdict(list)
     for index, look in enumerate(looks):
         (spooled if spool and spool.has(look.frame, look.crop) else by_frame[look.frame]).append(index)
     while spool and spooled:
-        batch, spooled = spooled[:_BATCH], spooled[_BATCH:]
+        batch, spooled = spooled[:most], spooled[most:]
         yield batch, spool.features([(looks[index].frame, looks[index].crop) for index in batch])
     if not by_frame:
         return
@@ -205,9 +207,10 @@ def _features(
         pictures = (
             Picture(frame, clip) for each in stretches for frame in video.frames(int(each[0]), int(each[-1]) + 1)
         )
-        images = ((i, looks[i].image(each, detector.size)) for each in pictures for i in by_frame.get(each.index, ()))
-        while waiting := dict(islice(images, _BATCH)):
-            yield [*waiting], detector.features(np.stack([*waiting.values()]))
+        form = detector.size, tensor_device(detector)
+        images = ((i, looks[i].image(each, *form)) for each in pictures for i in by_frame.get(each.index, ()))
+        while waiting := dict(islice(images, most)):
+            yield [*waiting], detector.features(join([*waiting.values()]))
 
 
 def _corrected(part: Part, looks: Sequence[Look], shifts: np.ndarray) -> Part:

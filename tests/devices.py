@@ -7,6 +7,7 @@ import pytest
 from mocap_app import runtime
 from mocap_app.detect import blazepose
 from mocap_app.lift import lifter
+from mocap_app.runtime.direct import Direct
 
 
 def _forget():
@@ -15,12 +16,7 @@ def _forget():
 
 
 @contextmanager
-def on_torch(half=False):
-    """The GPU's code, on the CPU device. Without `half` it is plain fp32, which every other path is held to."""
-
-    def load(build, *_, rough=False, **__):
-        return runtime.on_torch(build(), "cpu", rough and half)
-
+def _loading(load):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(runtime, "load", load)
         _forget()
@@ -28,3 +24,32 @@ def on_torch(half=False):
             yield
         finally:
             _forget()
+
+
+def plain_torch():
+    """fp32 on the CPU, with crops that OpenCV cuts. Every other path is held to this."""
+
+    def load(build, *_, **__):
+        direct = Direct(build(), "cpu")
+
+        def network(*arrays):
+            return [*map(runtime.to_host, direct(*arrays))]
+
+        network.tensor_device = None
+        return network
+
+    return _loading(load)
+
+
+def like_a_gpu(half=False):
+    """A GPU's code on torch's CPU device, where 16 bits are slow."""
+    return _loading(
+        lambda build, *_, rough=False, **__: Direct(build(), "cpu", ("mixed", "fp16")[rough] if half else "fp32")
+    )
+
+
+def poses(take):
+    """The main person's, from the hips, in the camera's axes."""
+    person = take.people[0]
+    positions = take.camera.from_world(person.positions, person.frames)
+    return positions - positions[:, :1]

@@ -11,6 +11,7 @@ import torch
 
 from mocap_app import runtime
 from mocap_app.errors import MocapError
+from mocap_app.runtime.direct import Direct
 
 ONES = np.ones((1, 64), np.float32)
 
@@ -84,12 +85,12 @@ class Cramped(Sum):
 )
 def test_running_out_of_memory_shrinks_the_batch_for_good(error):
     module, values = Cramped(3, error), np.arange(10, dtype=np.float32)[:, None] * ONES
-    network = runtime.on_torch(module, "cpu")
+    network = Direct(module, "cpu")
     for _ in range(2):
         assert network(values)[0].ravel().tolist() == [2016 * item for item in range(10)]
     assert module.batches == [10, 5] + [2] * 10
     with pytest.raises(MocapError, match="out of memory"):
-        runtime.on_torch(Cramped(0, error), "cpu")(values)
+        Direct(Cramped(0, error), "cpu")(values)
 
 
 def test_the_device_has_a_name_and_a_missing_one_is_refused():

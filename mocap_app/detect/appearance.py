@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from mocap_app.keypoints import KEYPOINTS, pairs
+from mocap_app.runtime import Array, to_host
 
 _SAMPLES = 12
 
@@ -33,15 +34,18 @@ _LAB_SCALE = np.array([0.5 * 100 / 255, 1, 1])
 PARTS = len(_SAMPLER)
 
 
-def describe(pixels: np.ndarray, keypoints: np.ndarray, confidence: np.ndarray) -> np.ndarray:
-    """(PARTS, 4) from a crop and keypoints in its units: each part's colour times a weight, then the weight.
+def describe(pixels: Array, keypoints: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """(B, PARTS, 4) from crops and keypoints in their units: each part's colour times a weight, then the weight.
 
     In this form looks are averaged by adding them.
     """
-    x, y = (_SAMPLER @ keypoints * len(pixels)).astype(int).clip(0, len(pixels) - 1).transpose(2, 0, 1)
-    colours = cv2.cvtColor(pixels[y, x], cv2.COLOR_RGB2LAB).mean(axis=1) * _LAB_SCALE
-    weights = _IMPORTANCE * np.where(_USES, confidence, 1).min(axis=1)
-    return np.column_stack([colours * weights[:, None], weights])
+    count, size = pixels.shape[:2]
+    places = (_SAMPLER @ keypoints[:, None] * size).astype(int).clip(0, size - 1) @ [1, size]
+    places += size * size * np.arange(count)[:, None, None]
+    sampled = to_host(pixels.reshape(-1, 3)[places.reshape(-1, _SAMPLES)])
+    colours = cv2.cvtColor(sampled, cv2.COLOR_RGB2LAB).mean(axis=1).reshape(count, PARTS, 3) * _LAB_SCALE
+    weights = (_IMPORTANCE * np.where(_USES, confidence[:, None], 1).min(axis=2))[..., None]
+    return np.concatenate([colours * weights, weights], 2)
 
 
 def difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:

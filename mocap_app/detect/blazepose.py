@@ -10,6 +10,15 @@ from mocap_app import runtime
 from mocap_app.detect import maps, weights
 from mocap_app.detect.protocol import Detections
 from mocap_app.progress import Progress, silent
+from mocap_app.runtime import Array
+
+
+def _blotches(size: int) -> np.ndarray:
+    """A batch of one image that is about as varied as footage."""
+    rng = np.random.default_rng(0)
+    layers = (rng.normal(0, 36, (n, n, 1)) + rng.normal(0, 14, (n, n, 3)) for n in (2, 4, 8, 16))
+    image = sum((layer.repeat(size // len(layer), 0).repeat(size // len(layer), 1) for layer in layers), np.array(110))
+    return image.clip(0, 255).astype(np.uint8)[None]
 
 
 @lru_cache(maxsize=4)
@@ -17,7 +26,7 @@ def _load(name: str, path: Path, size: int, device: str) -> runtime.Network:
     """One of `blazepose_nets`, which imports torch and so is imported only if the network is not in the cache."""
     return runtime.load(
         lambda: resolve_name(f"mocap_app.detect.blazepose_nets:{name}")(path),
-        [np.zeros((1, size, size, 3), np.uint8)],
+        [_blotches(size)],
         device,
         name=name.lower(),
         sources=[path, *(Path(__file__).with_name(file) for file in ("blazepose_nets.py", "tflite_graph.py"))],
@@ -31,13 +40,15 @@ class BlazePose:
 
     def __init__(self, device: str = "auto", progress: Progress = silent) -> None:
         self._network = _load("Landmarks", weights.weights_file(weights.LANDMARKS, progress), self.size, device)
+        self.tensor_device = self._network.tensor_device
 
-    def detect(self, crops: np.ndarray) -> Detections:
+    def detect(self, crops: Array) -> Detections:
         keypoints, confidence, hints, presence, anchors, *pyramid = self._network(crops)
         return Detections(keypoints, confidence, hints, presence, anchors, pyramid)
 
-    def features(self, crops: np.ndarray) -> list[np.ndarray]:
-        return maps.unpack(self.detect(crops).maps)
+    def features(self, crops: Array) -> list[Array]:
+        packed = self.detect(crops).maps
+        return maps.unpack(map(runtime.to_host, packed) if isinstance(crops, np.ndarray) else packed)
 
 
 class FaceFinder:
@@ -47,6 +58,7 @@ class FaceFinder:
 
     def __init__(self, device: str = "auto", progress: Progress = silent) -> None:
         self._network = _load("Faces", weights.weights_file(weights.FACES, progress), self.size, device)
+        self.tensor_device = self._network.tensor_device
         self._centres = np.concatenate(
             [
                 np.repeat((np.mgrid[:side, :side].T.reshape(-1, 2) + 0.5) / side, count, axis=0)
@@ -54,7 +66,7 @@ class FaceFinder:
             ]
         )
 
-    def find(self, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def find(self, tiles: Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Every candidate in tiles (B, size, size, 3), overlapping ones included, in the tile's units.
 
         Gives scores (B, A), face boxes (B, A, 4) as centre and size, and anchors (B, A, 2, 2) as in `Detections`.

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from mocap_app.detect.tflite_graph import TfliteGraph
 
 IMAGE = 0
-CODE = 316
+CODE = 300
 """Where the heads begin. The layers after it add small steps to large sums, which 16 bits would spoil by 5 cm."""
 HEATMAP = 298
 PYRAMID = (279, 277, 275, 269)

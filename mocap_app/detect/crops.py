@@ -11,7 +11,8 @@ from mocap_app.video.planes import warp
 
 _MARGIN = 1.25
 """BlazePose was trained with this much room round the body's circle."""
-_STEP = 1 / 64
+_PLACE, _SIZE, TURN = 1 / 16, 0.1, 0.3
+"""The grid of crops: in sides, in the logarithm of the side, and in radians. The detector minds the size most."""
 
 
 def around(anchors: np.ndarray) -> np.ndarray:
@@ -23,14 +24,15 @@ def around(anchors: np.ndarray) -> np.ndarray:
 
 
 def snapped(crop: np.ndarray) -> np.ndarray:
-    """The nearest crop on a fine grid, as a `Track` keeps it.
+    """The nearest crop on a coarse grid, as a `Track` keeps it.
 
-    Each crop is placed by what was found in those before, and a difference in the last bit would grow to a pixel.
+    Each crop is placed by what was found in those before. Without the grid, the last bit of one answer would grow to
+    a third of a pixel in all that follow, and no two devices would agree.
     """
     x, y, side, angle = crop.tolist()
-    side = math.exp(round(math.log(side) / _STEP) * _STEP)
-    x, y = (round(value / (side * _STEP / 2)) * side * _STEP / 2 for value in (x, y))
-    return np.array([x, y, side, round(angle / _STEP) * _STEP], np.float32)
+    side = math.exp(round(math.log(side) / _SIZE) * _SIZE)
+    x, y = (round(value / (side * _PLACE)) * side * _PLACE for value in (x, y))
+    return np.array([x, y, side, round(angle / TURN) * TURN], np.float32)
 
 
 def _axes(crops: np.ndarray) -> np.ndarray:

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mocap_app.detect.crops import TURN
 from mocap_app.detect.following import Entry, Follower
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector
+from mocap_app.detect.scout import Scout, Stride
 from mocap_app.detect.sightings import (
     PLAUSIBLE,
     SURE,
     Request,
     Sighting,
+    along,
     is_duplicate,
     is_steady,
-    offset,
     sides_swapped,
     sight,
     travel,
@@ -31,8 +33,6 @@ _RETRY = 0.095
 """Seconds between such looks."""
 _FRESH = 0.35
 """Seconds for which they are also looked for in other ways, and believed without a second opinion."""
-_AHEAD = 0.09
-"""The longest step, in seconds, for which a crop is placed before the step before it has been decided."""
 _FAST = 0.15
 """The `travel` between two looks beyond which a straight line would miss the path, as in a kick or a punch."""
 _CLOSE = 0.35
@@ -47,8 +47,8 @@ class Kit:
 
     detector: Detector
     times: np.ndarray
-    lookouts: Executor
-    """Two threads, on which the detector works ahead."""
+    lookout: Executor
+    """The thread on which the detector works ahead."""
     spool: Spool | None = None
 
 
@@ -57,7 +57,7 @@ class Crowd:
 
     def __init__(self, kit: Kit, placed: Callable[[int], list[np.ndarray]] = lambda frame: []) -> None:
         self._kit, self._placed = kit, placed
-        self._glances: Future[list[_Offer]] | None = None
+        self._scout = Scout(kit.detector, kit.times, kit.lookout)
         self._fast: set[Follower] = set()
         self.followers: list[Follower] = []
         self.entries: list[Entry] = []
@@ -93,44 +93,34 @@ class Crowd:
         self.followers.append(Follower(entry, time))
         return entry.tracklet
 
-    def follow(self, run: Sequence[Picture], upcoming: Picture | None) -> None:
-        """Follow everyone through the pictures up to a regular one. `upcoming` is the regular one after that.
+    def follow(self, run: Sequence[Picture], strides: Sequence[Stride]) -> None:
+        """Follow everyone through the pictures up to a regular one. `strides` lie ahead, if the run begins one.
 
         Whoever is clear at both ends is looked at between them only if they move fast; the rest, in every picture.
         """
         *between, end = run
-        clear = self._glance(end, upcoming)
-        fast = {follower for follower, found in clear.items() if _is_fast(follower.last, found)}
+        if strides:
+            self._scout.advance(self._easy(strides[0][-1]), strides)
+        easy = self._easy(end)
+        seen = self._scout.seen(easy, end)
+        late = self._look(self._ask([follower for follower in easy if follower not in seen], end), tries=3)
+        glances = seen | {follower: found for follower, _, found in late}
+        clear = {follower: found for follower, found in glances.items() if found and found.strength >= SURE}
+        fast = {follower for follower, found in clear.items() if between and _is_fast(follower.last, found)}
         # A limb that was fast just before may have turned back between the two, at the peak of a kick.
         hurried, self._fast = fast | self._fast, fast
-        asked = []
+        offers = late + [(each, Request(end, found.crop), found) for each, found in clear.items() if each in seen]
+        done, asked = [follower for follower, _, _ in offers], []
         for picture in run:
             for follower in self.followers:
+                if picture is end and follower in done:
+                    continue
                 if follower not in clear:
                     if not follower.lost or (picture is end and abs(end.time - follower.tried) >= _RETRY):
                         asked += self._ask([follower], picture)
-                elif follower in hurried and picture in between:
-                    last, found = follower.last, clear[follower]
-                    share = (picture.index - last.frame) / (found.frame - last.frame)
-                    asked.append((follower, Request(picture, last.fit + share * offset(last.fit, found.fit))))
-        offers: list[_Offer] = [(follower, Request(end, found.crop), found) for follower, found in clear.items()]
+                elif follower in hurried:
+                    asked.append((follower, Request(picture, along(follower.last, clear[follower], picture.index))))
         self._step(run, offers + self._look(asked, tries=3))
-
-    def _glance(self, picture: Picture, upcoming: Picture | None) -> dict[Follower, Sighting]:
-        """The clear sightings of those who are easy to follow.
-
-        The detector starts on the upcoming picture before this one is decided, so that no core waits.
-        """
-        begun, self._glances = self._glances, None
-        if upcoming and abs(upcoming.time - picture.time) <= _AHEAD:
-            self._glances = self._kit.lookouts.submit(self._look, self._ask(self._easy(upcoming), upcoming), tries=3)
-            if not getattr(self._kit.detector, "concurrent", False):
-                wait([self._glances])
-        easy = self._easy(picture)
-        seen = {follower: found for follower, _, found in (begun.result() if begun else ())}
-        late = self._ask([follower for follower in easy if follower not in seen], picture)
-        seen |= {follower: found for follower, _, found in self._look(late, tries=3)}
-        return {follower: found for follower in easy if (found := seen[follower]) and found.strength >= SURE}
 
     def _ask(self, followers: Sequence[Follower], picture: Picture) -> list[tuple[Follower, Request]]:
         return [(follower, Request(picture, follower.crop(picture.time))) for follower in followers]
@@ -154,11 +144,12 @@ class Crowd:
             (follower, replace(request, crop=request.crop + np.array([0, 0, 0, tilt])))
             for follower, request, found in offers
             if found and follower.looks_like_slip(found, request.picture.time)
-            for tilt in (-0.15, 0.15)
+            for tilt in (-TURN, TURN)
         ]
         offers += self._look(nudged, tries=1)
         for picture in pictures:
-            self._decide(picture, [offer for offer in offers if offer[1].picture is picture], picture is end)
+            if own := [offer for offer in offers if offer[1].picture is picture]:
+                self._decide(picture, own, picture is end)
         self.followers = [
             follower for follower in self.followers if not follower.lost or abs(end.time - follower.seen) <= _PATIENCE
         ]
@@ -170,8 +161,9 @@ class Crowd:
     def _decide(self, picture: Picture, offers: list[_Offer], insist: bool) -> None:
         time, taken = picture.time, self._placed(picture.index)
         self._award(picture, offers, taken, wary=False)
+        if not (missed := list(dict.fromkeys(follower for follower, _, _ in offers if follower.seen != time))):
+            return
         asked = []
-        missed = list(dict.fromkeys(follower for follower, _, _ in offers if follower.seen != time))
         for follower in missed:
             crop = follower.crop(time)
             # The detector prefers whoever is in front, so look again with the others painted over.
@@ -190,7 +182,7 @@ class Crowd:
         if len(made) > 1:
             made.sort(key=lambda offer: offer[0].cost(offer[1], time))
         for follower, found in made:
-            if follower.seen == time or follower.surprise(found, time) > 1 or is_duplicate(found, taken):
+            if follower.seen == time or follower.is_stranger(found, time) or is_duplicate(found, taken):
                 continue
             # Of many tries one will show something, so the less it is like what went before, the clearer it must be.
             doubt = follower.leap(found, time) if wary or follower.lost else 0

@@ -10,6 +10,7 @@ from mocap_app.detect.tracklets import Tracklet
 
 _UNLIKE = 14
 """The `appearance.difference` beyond which a sighting is taken for someone else."""
+_BY_PLACE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +55,15 @@ class Follower:
         return not self.lost and sighting.strength < self.last.strength - 0.05 and self.leap(sighting, time) > 0.2
 
     def surprise(self, sighting: Sighting, time: float) -> float:
-        """How badly a sighting suits this person, by colours and by place. Above 1 it is someone else."""
-        unlike = float(appearance.difference(self._look, sighting.look)) / _UNLIKE
-        return unlike * (0.5 + 0.75 * self.leap(sighting, time))
+        """How badly a sighting suits this person, by colours and by place."""
+        return self._unlike(sighting) * (0.5 + _BY_PLACE * self.leap(sighting, time))
+
+    def is_stranger(self, sighting: Sighting, time: float) -> bool:
+        """Mostly the colours alone settle it, which is quicker."""
+        return self._unlike(sighting) * (0.5 + _BY_PLACE) > 1 and self.surprise(sighting, time) > 1
+
+    def _unlike(self, sighting: Sighting) -> float:
+        return float(appearance.difference(self._look, sighting.look)) / _UNLIKE
 
     def cost(self, sighting: Sighting, time: float) -> float:
         """Ranks the claims on a sighting. Place and size settle them between people who are dressed alike."""

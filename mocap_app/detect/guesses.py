@@ -34,7 +34,7 @@ def around_faces(finder: FaceFinder, tiles: list[Request]) -> list[np.ndarray]:
     if not tiles:
         return []
     candidates = []
-    for tile, scores, boxes, anchors in zip(tiles, *finder.find(views(tiles, finder.size)[0]), strict=True):
+    for tile, scores, boxes, anchors in zip(tiles, *finder.find(views(tiles, finder)[0]), strict=True):
         likely = np.flatnonzero(scores > _FACE_SCORE)
         corners = np.column_stack([boxes[likely, :2] - boxes[likely, 2:] / 2, boxes[likely, 2:]])
         for best in likely[list(cv2.dnn.NMSBoxes(corners.tolist(), scores[likely].tolist(), 0, 0.3)[:_FACES_A_TILE])]:

@@ -8,6 +8,10 @@ from mocap_app.observations import Clip
 
 RATE = 15
 """Looks a second at someone who is plain to see and not moving fast."""
+_STRIDE_SECONDS = 0.28
+"""For this long a body stays close enough to a straight line for crops to be placed along it."""
+_STRIDE_PIXELS = 17_000_000
+"""Three strides wait in memory, so those of large frames are shorter."""
 
 
 def readable(clip: Clip) -> np.ndarray:
@@ -20,9 +24,23 @@ def regular(clip: Clip) -> np.ndarray:
     """(N,) True for those that always are: each is the nearest to a `RATE`th of a second after the one before."""
     frames = readable(clip)
     times = clip.times[frames]
-    following = np.searchsorted((times[1:] + times[:-1]) / 2, times + 1 / RATE).tolist()
-    chosen, at = np.zeros(len(clip.times), bool), 0
+    return _chain(len(clip.times), frames, np.searchsorted((times[1:] + times[:-1]) / 2, times + 1 / RATE))
+
+
+@lru_cache(maxsize=2)
+def keys(clip: Clip) -> np.ndarray:
+    """(N,) True for the regular frames that end a stride, whose looks go to the detector together."""
+    frames = np.flatnonzero(regular(clip))
+    times = clip.times[frames]
+    by_time = np.searchsorted(times, times + _STRIDE_SECONDS, "right")
+    by_size = np.searchsorted(frames, frames + _STRIDE_PIXELS // (clip.width * clip.height), "right")
+    return _chain(len(clip.times), frames, np.minimum(by_time, by_size) - 1)
+
+
+def _chain(length: int, frames: np.ndarray, following: np.ndarray) -> np.ndarray:
+    """A mask of the first of these frames, and of each one that a chosen one points on to."""
+    chosen, at, steps = np.zeros(length, bool), 0, following.tolist()
     while at < len(frames):
         chosen[frames[at]] = True
-        at = max(following[at], at + 1)
+        at = max(steps[at], at + 1)
     return chosen

@@ -1,7 +1,7 @@
 """Frames as the tracker reads them: in either direction, and converted only where it looks."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from mocap_app.detect import crops, pace
 from mocap_app.observations import Clip
+from mocap_app.runtime import Array
 from mocap_app.video import Frame, Video
 from mocap_app.video.planes import Planes
 
@@ -25,22 +26,33 @@ class Picture:
         self.time = float(clip.times[frame.index])
         self.width, self.height = clip.width, clip.height
         self.planes = Planes(frame)
-        self.maps: dict[bytes, list[np.ndarray]] = {}
+        self.maps: dict[bytes, list[Array]] = {}
         """What came with the detections in it, by crop, in case one of them is kept for APP."""
-        self._clip = clip
-
-    @property
-    def regular(self) -> bool:
-        return bool(pace.regular(self._clip)[self.index])
+        self.regular, self.key = pace.regular(clip)[frame.index], pace.keys(clip)[frame.index]
 
     @cached_property
     def grey(self) -> np.ndarray:
         """A small copy, in which to measure the camera and see what moves."""
         return self.planes.grey(_GREY_SIDE)
 
-    def cut(self, crop: np.ndarray, size: int) -> np.ndarray:
-        """The crop as (size, size, 3), black outside the picture."""
-        return self.planes.warp(crops.matrix(crop, size), size)
+
+def cut(
+    views: Sequence[tuple[Picture, np.ndarray]], size: int, device: str | None = None, mirrored: bool = False
+) -> Array:
+    """Crops of pictures as (B, size, size, 3), black outside them. With a device of torch's, they are cut on it."""
+    frames, matrices = [picture.planes for picture, _ in views], [crops.matrix(crop, size) for _, crop in views]
+    if mirrored:
+        matrices = [matrix @ [[-1, 0, size], [0, 1, 0], [0, 0, 1]] for matrix in matrices]
+    if device:
+        from mocap_app.runtime.direct import is_out_of_memory
+        from mocap_app.video.device_planes import warp_all
+
+        try:
+            return warp_all(frames, matrices, size, device)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):  # If it is, the network is given arrays, and takes as many as fit.
+                raise
+    return np.stack([planes.warp(matrix, size) for planes, matrix in zip(frames, matrices, strict=True)])
 
 
 class Reel:

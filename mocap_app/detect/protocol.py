@@ -6,6 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from mocap_app.runtime import Array
+
 
 @dataclass(frozen=True, eq=False)
 class Detections:
@@ -21,18 +23,22 @@ class Detections:
     """(B,) how likely the crop is to hold a person."""
     anchors: np.ndarray
     """(B, 2, 2) what places the next crop: the body's centre, and the point above it on a circle round the body."""
-    maps: Sequence[np.ndarray] = ()
+    maps: Sequence[Array] = ()
     """The crops' feature maps as `maps.pack` gives them, if they come at no cost. They spare a call of `features`."""
 
 
 class Detector(Protocol):
-    """It is called by one thread at a time, unless it has `concurrent = True`."""
+    """It is called by one thread at a time, unless it has `concurrent = True`.
+
+    If it has a `tensor_device`, such as "cuda", crops may come as torch tensors that were cut there, and
+    `features` may answer those with tensors.
+    """
 
     size: int
     """The side of a crop in pixels."""
 
-    def detect(self, crops: np.ndarray) -> Detections:
+    def detect(self, crops: Array) -> Detections:
         """Read upright crops, (B, size, size, 3) RGB bytes."""
 
-    def features(self, crops: np.ndarray) -> list[np.ndarray]:
+    def features(self, crops: Array) -> list[Array]:
         """The four feature maps (B, C, H, W) of those crops, finest first."""

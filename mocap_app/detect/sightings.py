@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
 
 from mocap_app.detect import appearance, crops
-from mocap_app.detect.pictures import Picture
+from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
 from mocap_app.keypoints import KEYPOINT, MIRROR, pairs
+from mocap_app.runtime import Array, beside, tensor_device, to_host
 
 BODY = np.array([KEYPOINT["nose"], *pairs("ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")])
 _TRUNK = np.array(pairs("shoulder", "hip"))[[0, 1, 3, 2]]
@@ -70,7 +72,7 @@ def sight(detector: Detector, requests: Sequence[Request], tries: int, slack: fl
                 earlier = results[index]
                 if not earlier or found.strength > earlier.strength - 0.1:
                     results[index] = found
-                if misfit(found.crop, found.fit) > slack:
+                if misfit(found.crop, found.fit) > slack and (crops.snapped(found.fit) != found.crop).any():
                     waiting[index] = replace(request, crop=found.fit)
     return results
 
@@ -78,19 +80,22 @@ def sight(detector: Detector, requests: Sequence[Request], tries: int, slack: fl
 def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None]:
     requests = [Request(request.picture, crops.snapped(request.crop), request.hide) for request in requests]
     used = np.array([request.crop for request in requests], float)
-    pixels, hidden = views(requests, detector.size)
+    pixels, hidden = views(requests, detector)
     found = detector.detect(pixels)
-    # What is found under the paint is a guess, however sure the detector is.
-    x, y = (found.keypoints * detector.size).astype(int).clip(0, detector.size - 1).T
-    found = replace(found, confidence=found.confidence / (1 + hidden[np.arange(len(requests)), y, x].T))
+    if hidden:  # What is found under the paint is a guess, however sure the detector is.
+        found = replace(found, confidence=found.confidence.astype(np.float32))
+        for item, mask in hidden.items():
+            x, y = (found.keypoints[item] * detector.size).astype(int).clip(0, detector.size - 1).T
+            found.confidence[item] /= 1 + mask[y, x]
     picture = requests[0].picture
     frames = np.array([request.picture.index for request in requests])
     rows = crops.place(found, used, frames, picture.width, picture.height)
     for item, request in enumerate(requests):
         if not request.hide:
-            request.picture.maps[rows.crops[item].tobytes()] = [level[item] for level in found.maps]
+            request.picture.maps[rows.crops[item].tobytes()] = [level[item : item + 1] for level in found.maps]
     fits = crops.around(crops.to_picture(found.anchors, used))
     strengths = np.sort(rows.confidence[:, BODY])[:, -5:].mean(axis=1) * np.minimum(0.8 + 0.4 * found.presence, 1)
+    looks = appearance.describe(pixels, found.keypoints, rows.confidence)
     return [
         Sighting(
             int(frames[i]),
@@ -99,7 +104,7 @@ def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None
             rows.hints[i],
             rows.crops[i],
             fits[i],
-            appearance.describe(pixels[i], found.keypoints[i], rows.confidence[i]),
+            looks[i],
             float(strengths[i]),
         )
         if found.presence[i] > 0.1 and _SMALLEST_CROP < fits[i, 2] < 10 * max(picture.width, picture.height)
@@ -114,15 +119,19 @@ def is_steady(detector: Detector, picture: Picture, sighting: Sighting, others: 
     return all(found and overlap(found, sighting.keypoints) > 0.75 for found in _detect(detector, tilted))
 
 
-def views(requests: Sequence[Request], size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The pixels (B, size, size, 3) that a network is shown, and masks (B, size, size) of those painted over."""
-    pixels = np.stack([request.picture.cut(request.crop, size) for request in requests])
-    hidden = np.zeros(pixels.shape[:3], np.uint8)
-    for request, image, mask in zip(requests, pixels, hidden, strict=True):
+def views(requests: Sequence[Request], reader: Any) -> tuple[Array, dict[int, np.ndarray]]:
+    """The pixels (B, size, size, 3) that a network is shown, and masks (size, size) for those with painted parts."""
+    size, hidden = reader.size, {}
+    pixels = cut([(request.picture, request.crop) for request in requests], size, tensor_device(reader))
+    for item, request in enumerate(requests):
+        if not request.hide:
+            continue
+        mask = np.zeros((size, size), np.uint8)
         for keypoints in request.hide:
             paint(mask, crops.from_picture(keypoints, request.crop) * size, 1, widen=1.2)
-        if request.hide and mask.any():
-            _blend_in(image, mask)
+        if mask.any():
+            _blend_in(image := to_host(pixels[item]), mask)
+            pixels[item], hidden[item] = beside(image, pixels), mask
     return pixels, hidden
 
 
@@ -177,6 +186,11 @@ def offset(start: np.ndarray, stop: np.ndarray) -> np.ndarray:
     change = stop - start
     change[..., 3] = (change[..., 3] + np.pi) % (2 * np.pi) - np.pi
     return change
+
+
+def along(start: Sighting, stop: Sighting, frame: int) -> np.ndarray:
+    """The crop for a frame between two sightings."""
+    return start.fit + (frame - start.frame) / (stop.frame - start.frame) * offset(start.fit, stop.fit)
 
 
 def overlap(sighting: Sighting, keypoints: np.ndarray) -> float:

@@ -9,18 +9,15 @@ from contextlib import suppress
 import numpy as np
 
 from mocap_app.detect import maps
-from mocap_app.detect.pictures import Picture
+from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
 from mocap_app.files import cache_dir
+from mocap_app.runtime import Array, join, tensor_device, to_host
 
 _MOST_BYTES = 8e9
 """Over an hour of one person. What does not fit in this, or in half the free disk, is read from the video after all."""
-
-
-def image_for_app(picture: Picture, crop: np.ndarray, size: int, mirrored: bool) -> np.ndarray:
-    """The crop, put the right way round if the clip is mirrored."""
-    image = picture.cut(crop, size)
-    return np.ascontiguousarray(image[:, ::-1]) if mirrored else image
+_DEVICE_BYTES = 500e6
+"""The first maps that a GPU makes stay on it: over four minutes of one person."""
 
 
 class Spool:
@@ -31,6 +28,7 @@ class Spool:
         self._wanted, self.detector, self._mirrored = wanted, detector, mirrored
         self._places: dict[tuple[int, bytes], int] = {}
         self._shapes: list[tuple[int, ...]] = []
+        self._held: dict[tuple[int, bytes], list[Array]] = {}
         self._room, self._file = 0.0, io.RawIOBase()
         with suppress(OSError):
             # The usual temporary folder may be in memory.
@@ -40,27 +38,36 @@ class Spool:
     def keep(self, picture: Picture, crop: np.ndarray) -> None:
         if self._room <= 0 or not self._wanted[picture.index]:
             return
-        if self._mirrored or not (levels := picture.maps.get(crop.tobytes())):
-            image = image_for_app(picture, crop, self.detector.size, self._mirrored)
-            levels = [level[0] for level in maps.pack(self.detector.features(image[None]))]
-        self._shapes = [level.shape for level in levels]
-        self._room -= sum(level.nbytes for level in levels)
+        key, detector = (picture.index, crop.tobytes()), self.detector
+        if self._mirrored or not (levels := picture.maps.get(key[1])):
+            image = cut([(picture, crop)], detector.size, tensor_device(detector), self._mirrored)
+            levels = maps.pack(detector.features(image))
+        self._shapes, size = [level.shape for level in levels], sum(level.nbytes for level in levels)
+        self._room -= size
+        if not isinstance(levels[0], np.ndarray) and len(self._held) * size < _DEVICE_BYTES:
+            self._held[key] = [level.clone() for level in levels]  # Or each would keep its whole batch.
+            return
         with suppress(OSError):
             place = self._file.seek(0, io.SEEK_END)
-            if all(self._file.write(level.data) == level.nbytes for level in levels):
-                self._places[picture.index, crop.tobytes()] = place
+            if all(self._file.write(to_host(level).data) == level.nbytes for level in levels):
+                self._places[key] = place
 
     def has(self, frame: int, crop: np.ndarray) -> bool:
-        return (frame, crop.tobytes()) in self._places
+        return (key := (frame, crop.tobytes())) in self._held or key in self._places
 
-    def features(self, crops: Sequence[tuple[int, np.ndarray]]) -> list[np.ndarray]:
+    def features(self, crops: Sequence[tuple[int, np.ndarray]]) -> list[Array]:
         """As the detector gives them, for frames and crops that it has."""
-        packed = [np.empty((len(crops), *shape), np.uint16) for shape in self._shapes]
-        for item, (frame, crop) in enumerate(crops):
-            self._file.seek(self._places[frame, crop.tobytes()])
-            for level in packed:
-                self._file.readinto(level[item].data)
-        return maps.unpack(packed)
+        keys = [(frame, crop.tobytes()) for frame, crop in crops]
+        items = [self._held.get(key) or self._read(key) for key in keys]
+        return maps.unpack(join(level) for level in zip(*items, strict=True))
+
+    def _read(self, key: tuple[int, bytes]) -> list[np.ndarray]:
+        self._file.seek(self._places[key])
+        levels = [np.empty(shape, np.uint16) for shape in self._shapes]
+        for level in levels:
+            self._file.readinto(level.data)
+        return levels
 
     def close(self) -> None:
+        self._held.clear()
         self._file.close()

@@ -104,8 +104,7 @@ def _layer(file: _File, operator: Any) -> nn.Module:
             _, rows, columns, channels = np.asarray(file.constant(operator.Inputs(1))).tolist()
             return _Function(lambda x: functional.pad(x, columns + rows + channels))
         case "MAX_POOL_2D":
-            options = _unpack(tflite.Pool2DOptions, operator.BuiltinOptions())
-            return nn.MaxPool2d(options.FilterHeight(), options.StrideH())
+            return _Function(_halve)
         case "RESIZE_BILINEAR":
             return nn.Upsample((shape[1], shape[2]), mode="bilinear")
         case "DEPTH_TO_SPACE":
@@ -118,6 +117,13 @@ def _layer(file: _File, operator: Any) -> nn.Module:
             return nn.Sigmoid()
         case kind:
             raise NotImplementedError(kind)
+
+
+def _halve(x: Tensor) -> Tensor:
+    """2 x 2 max pooling, which OpenVINO would do in bf16 even in the part that is to stay exact."""
+    _, channels, height, width = x.shape
+    blocks = x.permute(0, 2, 3, 1).reshape(-1, 2, width // 2, 2, channels)  # A sixth axis would make it slow.
+    return blocks.amax((1, 3)).reshape(-1, height // 2, width // 2, channels).permute(0, 3, 1, 2)
 
 
 def _depth_to_space(x: Tensor) -> Tensor:

@@ -2,12 +2,11 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial as bind
-from itertools import chain, pairwise
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from mocap_app.detect.identities import identify
 from mocap_app.detect.lines import straight_lines
 from mocap_app.detect.pictures import Picture, Reel
 from mocap_app.detect.protocol import Detector
+from mocap_app.detect.runs import Run, runs
 from mocap_app.detect.search import Search, in_box
 from mocap_app.detect.shots import mark_cuts, real_cuts
 from mocap_app.detect.spool import Spool
@@ -74,16 +74,17 @@ def observe(
     save_now_and_then = _Seldom(save, wait=1, share=0.03)
     report()
     pictures = reel.forward(max(found.reached, frames.start), frames.stop)
-    with closing(pictures), ThreadPoolExecutor(2, "lookout") as lookouts:
-        kit = Kit(detector, clip.times, lookouts, spool)
-        for run, new_shot, upcoming in _runs(mark_cuts(pictures)):
-            if new_shot:
-                shot = _Shot(reel, run[0], found, kit, faces, report)
-                shot.open(run[0], closely=len(frames) == 1)
+    with closing(pictures), ThreadPoolExecutor(1, "lookout") as lookout:
+        kit = Kit(detector, clip.times, lookout, spool)
+        for run in runs(mark_cuts(pictures)):
+            last = run.pictures[-1]
+            if run.opens_shot:
+                shot = _Shot(reel, last, found, kit, faces, report)
+                shot.open(last, closely=len(frames) == 1)
             else:
-                shot.advance(run, upcoming)
+                shot.advance(run)
             # Only here does nobody wait to be traced back, so only from here can a capture go on.
-            found.reached = run[-1].index
+            found.reached = last.index
             try:
                 report()
                 show_now_and_then()
@@ -125,10 +126,10 @@ class _Shot:
         if not self._resumed:
             self._found.lines.append(straight_lines(picture, self._crowd.present()))
 
-    def advance(self, run: list[Picture], upcoming: Picture | None) -> None:
-        crowd, picture = self._crowd, run[-1]
-        crowd.follow(run, upcoming)
-        if self._background.moved or not upcoming or picture.time - self._surveyed >= _SURVEY_SECONDS:
+    def advance(self, run: Run) -> None:
+        crowd, picture = self._crowd, run.pictures[-1]
+        crowd.follow(run.pictures, run.strides)
+        if self._background.moved or run.closes_shot or picture.time - self._surveyed >= _SURVEY_SECONDS:
             self._survey(picture)
         while crowd.entries:
             entry = crowd.entries.pop(0)
@@ -184,9 +185,9 @@ def follow_box(
     def report() -> None:
         progress(_FOLLOWING, len(entry.tracklet), stop - start)
 
-    with closing(reel.forward(frame + 1, stop)) as later, ThreadPoolExecutor(2, "lookout") as lookouts:
+    with closing(reel.forward(frame + 1, stop)) as later, ThreadPoolExecutor(1, "lookout") as lookout:
         for pictures in (later, reel.backward(start, frame)):
-            _follow(pictures, Kit(detector, clip.times, lookouts), entry, placed, report)
+            _follow(pictures, Kit(detector, clip.times, lookout), entry, placed, report)
     number = max(observations.tracks, default=0) + 1
     return replace(observations, tracks=observations.tracks | {number: as_track(entry.tracklet.rows)})
 
@@ -195,9 +196,9 @@ def _follow(pictures: Iterable[Picture], kit: Kit, entry: Entry, placed: _Placed
     """Extend one tracklet through these pictures, until the person is lost for good."""
     crowd = Crowd(kit, bind(_keypoints_at, placed))
     crowd.followers.append(Follower(entry, kit.times[entry.sighting.frame]))
-    for run, _, upcoming in _runs((picture, False) for picture in pictures):
+    for run in runs((picture, False) for picture in pictures):
         report()
-        crowd.follow(run, upcoming)
+        crowd.follow(run.pictures, run.strides)
         if not crowd.followers:
             return
 
@@ -205,29 +206,6 @@ def _follow(pictures: Iterable[Picture], kit: Kit, entry: Entry, placed: _Placed
 def _keypoints_at(placed: _Placed, frame: int) -> list[np.ndarray]:
     rows = ((frames, keypoints, bisect_left(frames, frame)) for frames, keypoints in placed)
     return [keypoints[row] for frames, keypoints, row in rows if row < len(frames) and frames[row] == frame]
-
-
-def _runs(marked: Iterable[tuple[Picture, bool]]) -> Iterator[tuple[list[Picture], bool, Picture | None]]:
-    """The pictures up to each regular one, whether they start a shot, and the last of the shot's next run.
-
-    A shot's first picture is a run by itself, and its last one ends a run.
-    """
-
-    def split() -> Iterator[tuple[list[Picture], bool]]:
-        run: list[Picture] = []
-        for picture, new_shot in marked:
-            if new_shot and run:
-                yield run, False
-                run = []
-            run.append(picture)
-            if new_shot or picture.regular:
-                yield run, new_shot
-                run = []
-        if run:
-            yield run, False
-
-    for (run, new_shot), (later, cut) in pairwise(chain(split(), [([], True)])):
-        yield run, new_shot, None if cut else later[-1]
 
 
 def _chosen_frames(clip: Clip, settings: Settings) -> range:

@@ -90,7 +90,7 @@ class Inspector:
 
         look, taken = nearest
         video, detector = self._video(take, progress), self._detector(take, progress)
-        image = look.image(Picture(video.frame(look.frame), video.clip), detector.size)
+        image = look.image(Picture(video.frame(look.frame), video.clip), detector.size)[0]
         place = int(abs(look.rows - row).argmin())
         sampling, own = networks.run_app(models.app.path, look, place, image, detector.features(image[None]))
         if look.frame != frame:

@@ -55,11 +55,14 @@ class AppConfig:
 
 
 def sample(level: Tensor, points: Tensor) -> Tensor:
-    """Read a map (N, C, H, W) at points (N, ..., 2) in the crop's units, as `grid_sample` does with zero padding.
+    """Read a map (N, C, H, W) at points (N, ..., 2) in the crop's units, with zero padding.
 
-    As a weighted sum of four rows of a table it is several times faster on a CPU.
+    On a CPU, a weighted sum of four rows of a table is several times faster than `grid_sample`.
     """
     count, channels, height, width = level.shape
+    if level.device.type != "cpu":
+        read = functional.grid_sample(level, 2 * points.flatten(1, -2)[:, None] - 1, align_corners=False)
+        return read[:, :, 0].mT.reshape(*points.shape[:-1], channels)
     cells = points.flatten(1, -2) * points.new_tensor([width, height]) - 0.5  # (N, P, 2)
     corners = cells.detach().floor()[:, :, None] + points.new_tensor([[0, 0], [1, 0], [0, 1], [1, 1]])  # (N, P, 4, 2)
     (x, y), (near_x, near_y) = corners.unbind(-1), (1 - (cells[:, :, None] - corners).abs()).unbind(-1)

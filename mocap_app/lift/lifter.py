@@ -19,7 +19,7 @@ APP = RESOURCES / "app.safetensors"
 LONGEST_WINDOW = 2048
 
 
-def _network(path: Path, example: list[np.ndarray], device: str, name: str) -> runtime.Network:
+def _network(path: Path, example: list[runtime.Array], device: str, name: str) -> runtime.Network:
     code = architectures.code(weights.describe(path)["architecture"])
     return runtime.load(lambda: weights.load(path), example, device, name=name, sources=[path, *code])
 
@@ -43,6 +43,7 @@ class NetworkLifter:
         self.centre = config.get("output") == "centre"
         shapes = (1, self.window, len(KEYPOINTS), POINT_CHANNELS), (1, self.window, FRAME_CHANNELS)
         self._network = _network(path, [np.zeros(shape, np.float32) for shape in shapes], device, "lifter")
+        self.tensor_device = self._network.tensor_device
 
     def __call__(self, points: np.ndarray, frames: np.ndarray) -> list[np.ndarray]:
         return self._network(points, frames)
@@ -67,7 +68,7 @@ class WithApp:
     def __call__(self, points: np.ndarray, frames: np.ndarray) -> list[np.ndarray]:
         return self.host(points, frames)
 
-    def shifts(self, given: AppInputs, maps: list[np.ndarray]) -> np.ndarray:
+    def shifts(self, given: AppInputs, maps: list[runtime.Array]) -> np.ndarray:
         """(N, S, J, 3) what to add to the host's positions, in the camera's axes."""
         arrays = [given.joints, given.pose, given.host, *maps]
         # It cannot be compiled until the first maps show their sizes.

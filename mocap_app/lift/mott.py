@@ -4,7 +4,7 @@ STE relates the keypoints within each frame. Then two branches run side by side:
 pose, and JTTT over keypoints, each a whole track. Their results are fused into the pose.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import ClassVar
 
@@ -41,6 +41,23 @@ class MottConfig:
     """See `Layer`. The paper has none."""
     features: int = 32
     dropout: float = 0.1
+
+
+_SMALL = MottConfig(
+    output="sequence",
+    ste_layers=1,
+    ste_width=16,
+    ste_heads=1,
+    htt_layers=5,
+    jttt_layers=1,
+    jttt_width=128,
+    width=192,
+    hidden=384,
+    heads=4,
+    reach=2,
+    dropout=0.0,
+)
+"""As much as a CPU can train in hours."""
 
 
 class _Strided(Layer):
@@ -106,20 +123,8 @@ class _Fusion(nn.Module):
 class Mott(nn.Module):
     Config = MottConfig
     PRESETS: ClassVar = {
-        "default": MottConfig(
-            output="sequence",
-            ste_layers=1,
-            ste_width=16,
-            ste_heads=1,
-            htt_layers=5,
-            jttt_layers=1,
-            jttt_width=128,
-            width=192,
-            hidden=384,
-            heads=4,
-            reach=2,
-            dropout=0.0,
-        ),
+        "default": _SMALL,
+        "large": replace(_SMALL, htt_layers=6, width=256, hidden=512),
         "paper-27": MottConfig(27, strides=(3, 3, 3)),
         "paper-81": MottConfig(81, strides=(3, 3, 3, 3)),
         "paper-243": MottConfig(243, strides=(3, 3, 3, 3, 3)),

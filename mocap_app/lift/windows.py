@@ -13,8 +13,8 @@ from mocap_app.lift import inputs, protocol
 from mocap_app.lift.inputs import RATE, Inputs
 from mocap_app.lift.protocol import Lifter
 from mocap_app.rotations import FLIP, rotate
+from mocap_app.runtime import batch_size
 
-_BATCH = 8
 _REMEMBERED_FRAMES = 45_000
 """Enough for the overlapping windows of ten minutes of one person."""
 
@@ -78,9 +78,9 @@ def lift(
     inside = (rows >= 0) & (rows < len(points))
     shares = fade / np.bincount(rows[inside], (fade * inside)[inside])[rows.clip(0, len(points) - 1)]
     sums: dict[str, np.ndarray] = {}
-    for first in range(0, len(starts), _BATCH):
+    for first in range(0, len(starts), most := batch_size(lifter)):
         step(max(0, int(starts[first])))
-        windows = [cut_window(points, age, up, start, lifter.window) for start in starts[first : first + _BATCH]]
+        windows = [cut_window(points, age, up, start, lifter.window) for start in starts[first : first + most]]
         for index, answer in enumerate(_memory.answers(lifter, windows, still, places), first):
             used = inside[index]
             for name, values in answer.items():

@@ -40,9 +40,13 @@ def train_app(
     model.spread[:] = torch.cat([level.std((0, 2, 3)) for level in some]).clamp(min=0.01)
     pairs = np.flatnonzero(np.isfinite(looks.truth[::2]).any((1, 2, 3)))
 
-    def loss(rng: np.random.Generator) -> Tensor:
+    def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         images = (2 * rng.choice(pairs, team.share(max(1, schedule.batch // 2)))[:, None] + [0, 1]).ravel()
         gains = rng.lognormal(0, _GAIN, (len(images) // 2, sum(maps.channels))).repeat(2, axis=0)
+        return images, gains.astype(np.float32)
+
+    def loss(*drawn: Tensor) -> Tensor:
+        images, gains = (each.cpu().numpy() for each in drawn)
         with mixed_precision(device):
             shifts = _shifts(model, looks, maps, images, device, gains)
         host, truth, axes = tensors(device, looks.host[images], looks.truth[images], looks.given.axes[images])
@@ -54,7 +58,7 @@ def train_app(
     def validate() -> dict[str, float]:
         return figures(refined(model, *validation, device), validation[0])
 
-    fit(model, loss, validate, schedule, recipe, folder, progress)
+    fit(model, draw, loss, validate, schedule, recipe, folder, progress)
 
 
 def _shifts(

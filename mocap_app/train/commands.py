@@ -27,6 +27,13 @@ def add_arguments(commands: "argparse._SubParsersAction[argparse.ArgumentParser]
     add("--start-from", type=Path, metavar="WEIGHTS", help="go on from these weights of the same network")
     _add_training(train, steps=6000)
     add(
+        "--repeats",
+        type=_whole(1, 16),
+        default=1,
+        metavar="N",
+        help="steps that see each batch, for a GPU (default: 1)",
+    )
+    add(
         "--images",
         type=_whole(2, 10_000),
         default=64,

@@ -38,9 +38,11 @@ def train_lifter(
     model.to(device)
     middle = model.window // 2
 
-    def loss(rng: np.random.Generator) -> Tensor:
+    def draw(rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         batch = source(rng, team.share(schedule.batch), model.window)
-        points, frames, *truth = tensors(device, batch.inputs.points, batch.inputs.frames, batch.joints, batch.body)
+        return batch.inputs.points, batch.inputs.frames, batch.joints, batch.body
+
+    def loss(points: Tensor, frames: Tensor, *truth: Tensor) -> Tensor:
         with mixed_precision(device):
             joints, body, _ = model(points, frames)
         total = lifter_loss(joints[:, : model.window], body[:, : model.window], *truth)
@@ -48,7 +50,7 @@ def train_lifter(
             total += lifter_loss(joints[:, -1:], body[:, -1:], *(values[:, middle, None] for values in truth))
         return total
 
-    fit(model, loss, lambda: measure(model, validation, device), schedule, recipe, folder, progress)
+    fit(model, draw, loss, lambda: measure(model, validation, device), schedule, recipe, folder, progress)
 
 
 def answer(model: Any, batch: Batch, device: str) -> list[np.ndarray]:

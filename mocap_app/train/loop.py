@@ -15,6 +15,7 @@ from mocap_app.errors import MocapError
 from mocap_app.files import atomic
 from mocap_app.progress import Progress
 from mocap_app.train import team
+from mocap_app.train.batches import Draw, batches
 from mocap_app.train.curves import draw_curves
 
 CURVES = "curves.png"
@@ -28,6 +29,8 @@ class Schedule:
     batch: int
     rate: float
     seed: int
+    repeats: int = 1
+    """In how many steps each batch is learned from."""
 
     def share(self, step: int) -> float:
         """The learning rate warms up, holds, and falls to nothing over the last part of the run."""
@@ -36,14 +39,18 @@ class Schedule:
 
 def fit(
     model: nn.Module,
-    loss: Callable[[np.random.Generator], Tensor],
+    draw: Draw,
+    loss: Callable[..., Tensor],
     validate: Callable[[], dict[str, float]],
     schedule: Schedule,
     recipe: str,
     folder: Path,
     progress: Progress,
 ) -> None:
-    """Train on the `loss` of a random batch. The folder keeps a checkpoint for this `recipe`, a log and its curves."""
+    """Train on the `loss` of the arrays that `draw` gives, as tensors on the model's device.
+
+    The folder keeps a checkpoint for this `recipe`, a log and its curves.
+    """
     optimisers = _optimisers(model)
     parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimisers]
     path, log, start = folder / _CHECKPOINT, [], 0
@@ -55,12 +62,11 @@ def fit(
 
     losses: list[float] = []
     saved_at = time.monotonic()
-    for step in range(start, schedule.steps):
+    steps, device = range(start, schedule.steps), next(model.parameters()).device
+    for step, batch in enumerate(batches(draw, schedule.seed, steps, schedule.repeats, device), start):
         progress(_stage(losses, log), step, schedule.steps)
-        rng = np.random.default_rng([schedule.seed, step, team.rank()])
-        torch.manual_seed(int(rng.integers(2**31)))
         model.train().zero_grad()
-        value = loss(rng)
+        value = loss(*batch)
         value.backward()
         team.average_gradients(model)
         if not nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():

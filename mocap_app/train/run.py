@@ -41,7 +41,7 @@ def train(arguments: Namespace, progress: Progress) -> Path | None:
     if arguments.start_from:  # Other batches than those that it has already seen.
         weights.describe(arguments.start_from)
         seed += int(weights.digest(arguments.start_from)[:6], 16)
-    schedule = Schedule(arguments.steps, arguments.batch, arguments.rate, seed)
+    schedule = Schedule(arguments.steps, arguments.batch, arguments.rate, seed, arguments.repeats)
     run = Run(arguments.model, config, schedule, arguments.out, host, arguments.detector, arguments.start_from)
     announced = False
 

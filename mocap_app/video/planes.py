@@ -1,10 +1,14 @@
 """Small views of a frame, made without converting all of it: the planes are cut first, and coloured after."""
 
+import math
+from typing import Any, NamedTuple
+
 import av
 import cv2
 import numpy as np
 from av.video.reformatter import ColorRange
 
+from mocap_app.video import hdr
 from mocap_app.video.picture import Frame
 
 _PLANAR: dict[str, tuple[type[np.integer], int]] = {
@@ -15,6 +19,29 @@ _PLANAR: dict[str, tuple[type[np.integer], int]] = {
 """What nearly all cameras record: the type of a sample, and its number of levels. Anything else is converted first."""
 
 
+class Coding(NamedTuple):
+    """What the samples of a planar picture mean."""
+
+    format: str
+    colorspace: int
+    color_range: int
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, picture: av.VideoFrame) -> "Coding":
+        return cls(picture.format.name, picture.colorspace, picture.color_range, picture.width, picture.height)
+
+    @property
+    def no_colour(self) -> int:
+        return _PLANAR[self.format][1] // 2
+
+    def blank(self, side: int) -> av.VideoFrame:
+        picture = av.VideoFrame(side, side, self.format)
+        picture.colorspace, picture.color_range = self.colorspace, self.color_range
+        return picture
+
+
 class Planes:
     """Keeps each halving of the frame that it has needed."""
 
@@ -23,24 +50,36 @@ class Planes:
         picture = frame.picture
         self._planar = picture if picture and picture.format.name in _PLANAR and not picture.interlaced_frame else None
         self._halvings: dict[tuple[int, int], np.ndarray] = {}
+        self.uploaded: list[Any] = []
+        """What `device_planes` keeps of it."""
+
+    @property
+    def coding(self) -> Coding | None:
+        """None unless it is stored as three planes of bytes, and not HDR."""
+        coding = self._planar and Coding.of(self._planar)
+        return coding if coding and coding.no_colour == 128 and self._display.transfer not in hdr.TRANSFERS else None
+
+    def stored(self) -> list[np.ndarray]:
+        return [samples(self._planar, index) for index in range(3)] if self._planar else []
+
+    def locate(self, matrix: np.ndarray) -> tuple[int, np.ndarray]:
+        """For a view: the halving nearest its scale, from which it cannot alias, and its matrix to shares of that."""
+        display = self._display
+        halvings = int(math.log2(max(1.2 * math.hypot(matrix[0, 0], matrix[1, 0]), 1)))
+        shares = matrix / [[display.width], [display.height], [1]]
+        return halvings, display.unturned(shares) if self._planar else shares
 
     def warp(self, matrix: np.ndarray, size: int) -> np.ndarray:
-        """(size, size, 3) RGB bytes, black outside the picture. `matrix` (3, 3) takes their pixels to the shown ones.
-
-        They are read from the halving nearest their scale, so that they cannot alias.
-        """
-        display, picture = self._display, self._planar
-        halvings = int(np.log2(max(1.2 * np.hypot(*matrix[:2, 0]), 1)))
-        matrix = matrix / [[display.width], [display.height], [1]]
-        if picture is None:
-            return warp(rgb := self._rgb(halvings), matrix * _sides(rgb), size)
-        view = av.VideoFrame(size, size, picture.format.name)
-        view.colorspace, view.color_range = picture.colorspace, picture.color_range
-        matrix, no_colour = display.unturned(matrix), _PLANAR[picture.format.name][1] // 2
-        for index, (step, border) in enumerate(((1, 0), (2, no_colour), (2, no_colour))):
-            source, target = self._plane(picture, index, halvings), _samples(view, index)
-            target[:] = warp(source, matrix * _sides(source) * (step, step, 1), len(target), border)
-        return display.colours(view, (size, size))
+        """(size, size, 3) RGB bytes, black outside the picture. `matrix` (3, 3) takes their pixels to those shown."""
+        halvings, shares = self.locate(matrix)
+        if (picture := self._planar) is None:
+            return warp(rgb := self._rgb(halvings), shares * _sides(rgb), size)
+        coding = Coding.of(picture)
+        view = coding.blank(size)
+        for index, (step, border) in enumerate(((1, 0), (2, coding.no_colour), (2, coding.no_colour))):
+            source, target = self._plane(picture, index, halvings), samples(view, index)
+            target[:] = warp(source, shares * _sides(source) * (step, step, 1), len(target), border)
+        return self._display.colours(view, (size, size))
 
     def grey(self, max_side: int) -> np.ndarray:
         """(H, W) bytes of the whole picture, shrunk if need be to fit `max_side`."""
@@ -58,13 +97,13 @@ class Planes:
 
     def thumbnail(self, side: int) -> np.ndarray:
         """(side, side) bytes of brightness, either way round. It reads so few rows that every frame can have one."""
-        samples = cv2.resize(_samples(self._planar, 0) if self._planar else self.grey(8 * side), (4 * side, 2 * side))
-        small = cv2.resize(samples, (side, side), interpolation=cv2.INTER_AREA)
+        rows = cv2.resize(samples(self._planar, 0) if self._planar else self.grey(8 * side), (4 * side, 2 * side))
+        small = cv2.resize(rows, (side, side), interpolation=cv2.INTER_AREA)
         return small if small.dtype == np.uint8 else cv2.convertScaleAbs(small, alpha=1 / 4)
 
     def _plane(self, picture: av.VideoFrame, index: int, halvings: int) -> np.ndarray:
         if not halvings:
-            return _samples(picture, index)
+            return samples(picture, index)
         if (index, halvings) not in self._halvings:
             self._halvings[index, halvings] = _halved(self._plane(picture, index, halvings - 1))
         return self._halvings[index, halvings]
@@ -77,10 +116,10 @@ class Planes:
         return self._halvings[0, halvings]
 
 
-def _samples(picture: av.VideoFrame, index: int) -> np.ndarray:
+def samples(picture: av.VideoFrame, index: int) -> np.ndarray:
     plane = picture.planes[index]
-    samples = np.frombuffer(plane, _PLANAR[picture.format.name][0])  # type: ignore[call-overload]
-    return samples.reshape(plane.height, -1)[:, : plane.width]
+    rows = np.frombuffer(plane, _PLANAR[picture.format.name][0])  # type: ignore[call-overload]
+    return rows.reshape(plane.height, -1)[:, : plane.width]
 
 
 def _halved(pixels: np.ndarray) -> np.ndarray:

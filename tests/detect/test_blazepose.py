@@ -13,8 +13,9 @@ from mocap_app.detect import blazepose_nets as nets
 from mocap_app.detect import crops, maps, weights
 from mocap_app.detect.blazepose import BlazePose, FaceFinder
 from mocap_app.progress import silent
+from mocap_app.runtime.direct import Direct
 from tests.detect.footage import GREEN, Puppet, stage
-from tests.devices import on_torch
+from tests.devices import like_a_gpu, plain_torch
 
 PICTURE = stage([Puppet(160), Puppet(480, clothes=GREEN, phase=1, angle=0.2)])
 CROPS = np.stack([crops.cut(PICTURE, np.array([x, 190, 310, 0]), 256) for x in (160, 480)])
@@ -34,9 +35,9 @@ def original(path, image, tensors):
 
 def test_the_landmark_network_is_the_original():
     path, wanted = weights.weights_file(weights.LANDMARKS, silent), (nets.CODE, nets.HEATMAP, *nets.PYRAMID)
-    ours = runtime.on_torch(nets.ImageGraph(path, wanted, black=0), "cpu")(CROPS)
+    ours = Direct(nets.ImageGraph(path, wanted, black=0), "cpu")(CROPS)
     heads = nets.Heads(path).network
-    ours = [out.transpose(0, 2, 3, 1) for out in ours] + runtime.on_torch(heads, "cpu")(ours[0])
+    ours = [out.transpose(0, 2, 3, 1) for out in ours] + Direct(heads, "cpu")(ours[0])
     for mine, theirs in zip(ours, original(path, CROPS[1] / 255, (*wanted, *heads.outputs)), strict=True):
         np.testing.assert_allclose(mine[1], theirs, atol=2e-3, rtol=1e-3)
 
@@ -44,20 +45,20 @@ def test_the_landmark_network_is_the_original():
 def test_the_face_network_is_the_original():
     path = weights.weights_file(weights.FACES, silent)
     faces = nets.Faces(path)
-    ours = runtime.on_torch(faces, "cpu")(TILES)
+    ours = Direct(faces, "cpu")(TILES)
     for mine, theirs in zip(ours, original(path, TILES[1] / 127.5 - 1, faces.network.outputs), strict=True):
         np.testing.assert_allclose(mine[1], theirs, atol=2e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("path", [nullcontext, partial(on_torch, half=True)], ids=["compiled", "as on a GPU"])
+@pytest.mark.parametrize("path", [nullcontext, partial(like_a_gpu, half=True)], ids=["compiled", "as on a GPU"])
 def test_the_quick_networks_agree_with_torch(path):
     with path():
         found, (scores, _, anchors) = BlazePose("cpu").detect(CROPS), FaceFinder("cpu").find(TILES)
-    with on_torch():
+    with plain_torch():
         plain = BlazePose("cpu")
         exact, (exact_scores, _, exact_anchors) = plain.detect(CROPS), FaceFinder("cpu").find(TILES)
 
-    for ours, theirs in zip(maps.unpack(found.maps), plain.features(CROPS), strict=True):
+    for ours, theirs in zip(maps.unpack(map(runtime.to_host, found.maps)), plain.features(CROPS), strict=True):
         assert abs(ours - theirs).mean() < 0.03 * theirs.std()
     assert np.linalg.norm(found.keypoints - exact.keypoints, axis=-1).mean() * 256 < 0.5
     assert abs(found.confidence - exact.confidence).max() < 0.05

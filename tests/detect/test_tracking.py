@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mocap_app.detect.pictures import Picture
+from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.tracking import follow_box, observe
 from mocap_app.errors import Cancelled, MocapError
 from mocap_app.keypoints import pairs
@@ -140,7 +140,7 @@ def test_a_crop_of_a_big_picture_does_not_alias(tmp_path):
     stripes[:, ::2] = 255
     cv2.imwrite(tmp_path / "photo.png", stripes)
     with Video(tmp_path / "photo.png") as video:
-        pixels = Picture(video.frame(0), video.clip).cut(np.array([1024, 1024, 1100, 0.1]), 256)
+        pixels = cut([(Picture(video.frame(0), video.clip), np.array([1024, 1024, 1100, 0.1]))], 256)
     assert abs(pixels - 127.5).max() < 5
 
 

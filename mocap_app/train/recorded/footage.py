@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mocap_app.detect import crops
-from mocap_app.detect.pictures import Picture
+from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
 from mocap_app.errors import MocapError
 from mocap_app.files import cache_dir
@@ -64,7 +64,7 @@ def crops_at(recording: Recording, frames: np.ndarray) -> np.ndarray:
 def images(recording: Recording, video: Video, frames: np.ndarray, size: int) -> np.ndarray:
     scale = video.clip.width / recording.camera.size[0]
     squares = zip(frames.tolist(), crops_at(recording, frames) * [scale, scale, scale, 1], strict=True)
-    return np.stack([Picture(video.frame(frame), video.clip).cut(crop, size) for frame, crop in squares])
+    return np.concatenate([cut([(Picture(video.frame(frame), video.clip), crop)], size) for frame, crop in squares])
 
 
 def nearest_frames(recording: Recording, rows: np.ndarray) -> np.ndarray:

@@ -1,12 +1,7 @@
-"""Runs a torch module on arrays: as it is on a GPU, and on a CPU compiled by OpenVINO.
+"""A torch module compiled by OpenVINO for the CPU. It is cached, so a later run does not import torch."""
 
-The compiled form is cached, so a later run on a CPU does not import torch.
-"""
-
-import ctypes
 import hashlib
 import os
-import platform
 import sys
 import threading
 import warnings
@@ -21,114 +16,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mocap_app.errors import MocapError
 from mocap_app.files import atomic, cache_dir, caching
 from mocap_app.pruning import prune
+from mocap_app.runtime.machine import cores
+from mocap_app.runtime.protocol import EXACT
 
 if TYPE_CHECKING:
     import torch
 
-Network = Callable[..., list[np.ndarray]]
-"""Takes and gives arrays whose first axis is the batch. An answer in bf16 comes as its bits, in uint16."""
-
-_EXACT = "exact"
-"""The name of the part of a `rough` module that stays in fp32."""
 _MOST_STREAMS = 4
 """Batches are small, so further cores do more good by sharing an item."""
 _KEPT_BYTES = 500e6
 _setting_up = threading.Lock()
 """OpenVINO's bindings set themselves up at each first call, and two threads that meet there deadlock on the GIL."""
-
-
-def choose_device(device: str) -> str:
-    """The device that `auto` stands for here. Refuses one that is not there."""
-    present = [*(_gpus() if device != "cpu" else ()), "cpu"]
-    if device != "auto" and device not in present:
-        raise MocapError(f"device {device}: not available on this machine, which has {', '.join(present)}")
-    return present[0] if device == "auto" else device
-
-
-def device_name(device: str) -> str:
-    """What to call it before a user. Like `choose_device`, it imports torch where there may be a GPU."""
-    if (device := choose_device(device)) == "cuda":
-        import torch
-
-        return torch.cuda.get_device_name()
-    return {"cpu": "CPU", "mps": "Apple GPU"}[device]
-
-
-@cache
-def _gpus() -> list[str]:
-    """Importing torch takes longer than a short clip does, so it is asked only where there is a driver."""
-    if not (sys.platform == "darwin" or Path("/dev/kfd").exists()):  # Apple's and AMD's
-        try:
-            ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-        except OSError:
-            return []
-    import torch
-
-    return [name for name in ("cuda", "mps") if getattr(torch, name).is_available()]
-
-
-def load(
-    build: Callable[[], "torch.nn.Module"],
-    example: Sequence[np.ndarray],
-    device: str,
-    *,
-    name: str,
-    sources: Sequence[Path],
-    rough: bool = False,
-) -> Network:
-    """A network from `build`, whose module gives a tuple of tensors for inputs like `example`, a batch of one.
-
-    `sources` are the weights and code that define it: when one changes, it is compiled again. `rough` lets it use 16
-    bits, on a GPU or a CPU that has bf16, in all but its submodule `exact`.
-    """
-    device = choose_device(device)
-    if device != "cpu":
-        return on_torch(build(), device, rough)
-    forms = [(array.shape, _is_channels_last(array)) for array in example]
-    digest = hashlib.sha256(f"{_openvino().get_version()} {forms}".encode())
-    for source in sources:
-        digest.update(source.read_bytes())
-    path = cache_dir() / "compiled" / f"{name}-{digest.hexdigest()[:16]}" / "network.xml"
-    return _Compiled(path, rough, [last for _, last in forms], lambda: _convert(build(), example, path))
-
-
-def on_torch(module: "torch.nn.Module", device: str, rough: bool = False) -> Network:
-    """The module itself. A batch for which the device has no room is halved, and so are all later ones."""
-    import torch
-
-    floats = torch.float16 if rough else torch.float32
-    module.to(device).eval()
-    for name, part in module.named_children() if rough else ():
-        if name == _EXACT:
-            part.register_forward_pre_hook(lambda _, inputs: tuple(each.float() for each in inputs))
-        else:
-            part.half()
-    most = sys.maxsize
-
-    def run(*arrays: np.ndarray) -> list[np.ndarray]:
-        nonlocal most
-        parts, done = [], 0
-        while done < len(arrays[0]):
-            count = min(most, len(arrays[0]) - done)
-            try:
-                with torch.inference_mode():
-                    given = [torch.tensor(array[done : done + count], device=device) for array in arrays]
-                    answers = module(*(each.to(floats) if each.is_floating_point() else each for each in given))
-                    kinds = (a.view(torch.uint16) if a.dtype == torch.bfloat16 else a.float() for a in answers)
-                    parts.append([answer.cpu().numpy() for answer in kinds])
-                done += count
-            except RuntimeError as error:
-                if "out of memory" not in str(error):  # Only CUDA has a class for it.
-                    raise
-                if count == 1:
-                    raise MocapError(f"device {device}: out of memory; close other programs, or use the CPU") from error
-                most = count // 2
-        return [np.concatenate(pieces) for pieces in zip(*parts, strict=True)]
-
-    return run
 
 
 def _is_channels_last(array: np.ndarray) -> bool:
@@ -153,25 +53,16 @@ def has_bf16() -> bool:
     return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
-def cores() -> int:
-    """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def release_memory() -> None:
-    """glibc keeps what other threads have freed, such as the decoder's frames, until it is asked for it."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
-
-
 def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], path: Path) -> None:
     import torch
 
-    openvino = _openvino()
+    from mocap_app.runtime.rounding import round_to_bf16
+
+    openvino, given = _openvino(), tuple(map(torch.tensor, example))
+    if path.stem == "bf16":
+        round_to_bf16(module.eval(), given)
     with warnings.catch_warnings(action="ignore"):  # The tracer warns that shapes are fixed, as they are meant to be.
-        model = openvino.convert_model(
-            module.eval(), example_input=tuple(map(torch.tensor, example)), input=[list(a.shape) for a in example]
-        )
+        model = openvino.convert_model(module.eval(), example_input=given, input=[list(a.shape) for a in example])
     steps = openvino.preprocess.PrePostProcessor(model)
     for place, array in enumerate(example):
         if _is_channels_last(array):
@@ -181,7 +72,7 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], path: Pat
     exact: set[str] = set()
     for node in model.get_ordered_ops():
         sources = {value.get_node().get_name() for value in node.input_values()}
-        if node.get_friendly_name().startswith(f"__module.{_EXACT}") or sources & exact:
+        if node.get_friendly_name().startswith(f"__module.{EXACT}") or sources & exact:
             node.get_rt_info()["precise_0"] = ""
             exact.add(node.get_name())
     with caching(path.parent), atomic(path) as graph, atomic(path.with_suffix(".bin")) as weights:
@@ -189,30 +80,50 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], path: Pat
     prune(path.parent.parent, _KEPT_BYTES)
 
 
-class _Compiled:
+class Compiled:
     """Gives each core its own items of the batch, which is faster than sharing each item among them."""
 
-    def __init__(self, path: Path, rough: bool, channels_last: list[bool], convert: Callable[[], None]) -> None:
-        self._path, self._rough, self._channels_last, self._convert = path, rough, channels_last, convert
+    tensor_device = None
+
+    def __init__(
+        self,
+        build: Callable[[], "torch.nn.Module"],
+        example: Sequence[np.ndarray],
+        name: str,
+        sources: Sequence[Path],
+        rough: bool,
+    ) -> None:
+        forms = [(array.shape, _is_channels_last(array)) for array in example]
+        digest = hashlib.sha256(f"{_openvino().get_version()} {forms}".encode())
+        for source in (*sources, Path(__file__), Path(__file__).with_name("rounding.py")):
+            digest.update(source.read_bytes())
+        self._folder = cache_dir() / "compiled" / f"{name}-{digest.hexdigest()[:16]}"
+        self._rough, self._channels_last = rough, [last for _, last in forms]
+        self._convert = lambda: _convert(build(), example, self._path)
         self._lock = threading.Lock()
-        if not path.exists():
+        if not any(self._folder.glob("*.xml")):
             with _setting_up:
-                convert()
+                self._convert()
         with suppress(OSError):  # The cache may be read-only.
-            os.utime(path.parent)
+            os.utime(self._folder)
         # OpenVINO makes ready on another core, while the caller goes on starting up.
         pool = ThreadPoolExecutor(1, "compiler")
         self._compiling = pool.submit(self._compile)
         pool.shutdown(wait=False)
 
+    @property
+    def _path(self) -> Path:
+        """Named after its precision, as CPUs with and without bf16 may share a cache."""
+        return self._folder / ("bf16.xml" if self._rough and has_bf16() else "f32.xml")
+
     def _compile(self) -> "SimpleQueue[_Slot]":
         streams = min(cores(), _MOST_STREAMS)
         with _setting_up:
             options = {
-                "INFERENCE_PRECISION_HINT": "bf16" if self._rough and has_bf16() else "f32",
+                "INFERENCE_PRECISION_HINT": self._path.stem,
                 "NUM_STREAMS": streams,
                 "ENABLE_CPU_PINNING": False,
-                "CACHE_DIR": str(self._path.parent),  # For this CPU, which saves half a second at each start.
+                "CACHE_DIR": str(self._folder),  # For this CPU, which saves half a second at each start.
             }
             model = _core().compile_model(self._path, "CPU", options)
             slots: SimpleQueue[_Slot] = SimpleQueue()
@@ -223,7 +134,7 @@ class _Compiled:
 
     @cached_property
     def _slots(self) -> "SimpleQueue[_Slot]":
-        with suppress(RuntimeError):  # OpenVINO's word for a damaged file, which is made again.
+        with suppress(RuntimeError):  # OpenVINO's word for a missing or damaged file, which is made again.
             return self._compiling.result()
         with _setting_up:
             self._convert()

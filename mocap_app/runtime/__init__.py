@@ -1,0 +1,50 @@
+"""Runs a torch module on arrays: as it is on a GPU, and on a CPU compiled by OpenVINO."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mocap_app.runtime.compiled import Compiled
+from mocap_app.runtime.machine import choose_device, cores, device_name, release_memory
+from mocap_app.runtime.protocol import Array, Network, batch_size, beside, join, tensor_device, to_host
+
+if TYPE_CHECKING:
+    import torch
+
+__all__ = [
+    "Array",
+    "Network",
+    "batch_size",
+    "beside",
+    "choose_device",
+    "cores",
+    "device_name",
+    "join",
+    "load",
+    "release_memory",
+    "tensor_device",
+    "to_host",
+]
+
+
+def load(
+    build: Callable[[], "torch.nn.Module"],
+    example: Sequence[Array],
+    device: str,
+    *,
+    name: str,
+    sources: Sequence[Path],
+    rough: bool = False,
+) -> Network:
+    """A network from `build`, whose module gives a tuple of tensors for inputs like `example`, a typical batch of one.
+
+    `sources` are the weights and code that define it: when one changes, it is compiled again. `rough` lets it use 16
+    bits, on a GPU or a CPU that has bf16, in all but its submodule `exact`. Others use them only on a GPU, and only
+    where torch's autocast holds that to be safe.
+    """
+    device = choose_device(device)
+    if device == "cpu":
+        return Compiled(build, example, name, sources, rough)
+    from mocap_app.runtime.direct import Direct
+
+    return Direct(build(), device, "fp16" if rough else "mixed")

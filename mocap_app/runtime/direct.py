@@ -1,0 +1,107 @@
+"""A torch module as it is, on a device of torch's."""
+
+import sys
+import threading
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mocap_app.errors import MocapError
+from mocap_app.runtime.protocol import EXACT, Array, join
+
+_REPLAYED = (4, 16)
+"""The sizes of batch that are recorded. Each costs time and memory, so those between are padded."""
+_recording = threading.Lock()
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    return "out of memory" in str(error)  # Only CUDA has a class for it.
+
+
+class Direct:
+    """A batch for which the device has no room is halved, and so are all later ones.
+
+    `fp16` is for a convolutional network: all of it but its part `exact`. `mixed` leaves the choice to autocast.
+    """
+
+    def __init__(self, module: nn.Module, device: str, precision: Literal["fp32", "mixed", "fp16"] = "fp32") -> None:
+        self.tensor_device, self._module, self._mixed = device, module.eval(), precision == "mixed"
+        if precision == "fp16":
+            module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            for name, part in module.named_children():
+                if name == EXACT:
+                    part.register_forward_pre_hook(lambda _, inputs: tuple(each.float() for each in inputs))
+                else:
+                    part.half()
+        try:
+            module.to(device)
+        except RuntimeError as error:
+            raise self._no_room() if is_out_of_memory(error) else error from None
+        self._replayed = precision == "fp16" and device == "cuda"
+        self._replays: dict[int, _Replay] = {}
+        self._most = max(_REPLAYED) if self._replayed else sys.maxsize
+        self._lock = threading.Lock()
+
+    def __call__(self, *arrays: Array) -> list[Array]:
+        parts, done = [], 0
+        with self._lock, torch.inference_mode():
+            while done < len(arrays[0]):
+                count = min(self._most, len(arrays[0]) - done)
+                try:
+                    parts.append(self._answer([array[done : done + count] for array in arrays]))
+                    done += count
+                except RuntimeError as error:
+                    if not is_out_of_memory(error):
+                        raise
+                    if (tried := self._padded(count)) == 1:
+                        raise self._no_room() from error
+                    self._most = tried // 2
+                    self._replays.clear()
+        return parts[0] if len(parts) == 1 else [join(pieces) for pieces in zip(*parts, strict=True)]
+
+    def _answer(self, arrays: list[Array]) -> list[Array]:
+        given = [each if isinstance(each, Tensor) else torch.tensor(each, device=self.tensor_device) for each in arrays]
+        if self._replayed:
+            if (size := self._padded(len(given[0]))) not in self._replays:
+                self._replays[size] = _Replay(self._module, given, size)
+            answers = self._replays[size](given)
+        else:
+            with torch.autocast(self.tensor_device, torch.float16, enabled=self._mixed):
+                answers = self._module(*(each.float() if each.is_floating_point() else each for each in given))
+        results = [each.clone() if each.dtype == torch.bfloat16 else each.float().cpu().numpy() for each in answers]
+        # Weights that a user has trained may reach past what fp16 can hold.
+        if self._mixed and not all(np.isfinite(each).all() for each in results if isinstance(each, np.ndarray)):
+            self._mixed = False
+            return self._answer(arrays)
+        return results
+
+    def _padded(self, count: int) -> int:
+        return min(self._most, *(size for size in _REPLAYED if size >= count)) if self._replayed else count
+
+    def _no_room(self) -> MocapError:
+        return MocapError(f"device {self.tensor_device}: out of memory; close other programs, or use the CPU")
+
+
+class _Replay:
+    """A module's hundreds of small kernels as one CUDA graph. Python is far slower to launch them than they run."""
+
+    def __init__(self, module: nn.Module, like: list[Tensor], size: int) -> None:
+        self._inputs = [each.new_zeros(size, *each.shape[1:]) for each in like]
+        self._graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        # TF32 would leave the exact part no more digits than fp16 has.
+        with _recording, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            with torch.cuda.stream(stream):
+                module(*self._inputs)  # cuDNN sets itself up in the first run, which cannot be recorded.
+            with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
+                self._outputs = module(*self._inputs)
+
+    def __call__(self, given: list[Tensor]) -> list[Tensor]:
+        """The next call overwrites what this one gives."""
+        count = len(given[0])
+        for room, each in zip(self._inputs, given, strict=True):
+            room[:count] = each
+        self._graph.replay()
+        return [output[:count] for output in self._outputs]

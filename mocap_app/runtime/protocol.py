@@ -1,0 +1,57 @@
+"""A network as the rest of the app calls it, and the arrays that stay on its device from one call to the next."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+EXACT = "exact"
+"""The name of the part of a `rough` module that stays in fp32."""
+
+Array = Any
+"""A numpy array, or a torch tensor on a network's device."""
+
+
+class Network(Protocol):
+    @property
+    def tensor_device(self) -> str | None:
+        """Where tensors may lie that it is given in place of arrays. None if it takes only arrays."""
+
+    def __call__(self, *arrays: Array) -> list[Array]:
+        """Takes and gives arrays whose first axis is the batch.
+
+        An answer in bf16 is meant for another network. It stays on the device, or else comes as its bits, in uint16.
+        """
+
+
+def tensor_device(reader: object) -> str | None:
+    """That of a network, or of a detector or lifter that has one."""
+    return getattr(reader, "tensor_device", None)
+
+
+def batch_size(reader: object) -> int:
+    """How many windows or images are worth gathering for one call of it."""
+    return 64 if tensor_device(reader) else 8
+
+
+def to_host(array: Array) -> np.ndarray:
+    """numpy has no bf16, so that comes as its bits."""
+    if isinstance(array, np.ndarray):
+        return array
+    import torch
+
+    return (array.view(torch.uint16) if array.dtype == torch.bfloat16 else array).cpu().numpy()
+
+
+def beside(array: np.ndarray, other: Array) -> Array:
+    """The array where the other one lies."""
+    return array if isinstance(other, np.ndarray) else other.new_tensor(array)
+
+
+def join(parts: Sequence[Array]) -> Array:
+    """Along the first axis. They stay on the device if they all are there."""
+    if any(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate([to_host(part) for part in parts])
+    import torch
+
+    return torch.cat([*parts])

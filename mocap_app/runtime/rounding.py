@@ -1,0 +1,43 @@
+"""Makes a convolutional network's weights fit bf16, at a fraction of the error that plain rounding leaves.
+
+They are rounded one at a time, and those still to come make up for what each one lost, as far as their inputs rise and
+fall together. This is the method of GPTQ.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mocap_app.runtime.protocol import EXACT
+
+_DOUBT = 0.1
+"""How much each input is taken to vary by itself, as a share of their power: one image shows only so much."""
+
+
+def round_to_bf16(module: nn.Module, typical: tuple[Tensor, ...]) -> None:
+    hooks = [
+        part.register_forward_pre_hook(_round)
+        for name, part in module.named_modules()
+        if isinstance(part, nn.Conv2d) and not name.startswith(EXACT)
+    ]
+    with torch.no_grad():
+        module(*typical)
+    for hook in hooks:
+        hook.remove()
+
+
+def _round(layer: nn.Conv2d, given: tuple[Tensor]) -> None:
+    assert layer.bias is not None and not isinstance(layer.padding, str)
+    patches = functional.unfold(given[0], layer.kernel_size, padding=layer.padding, stride=layer.stride)[0]
+    # OpenVINO rounds the bias too, so that is the first weight, on an input of 1.
+    inputs = functional.pad(patches.unflatten(0, (layer.groups, -1)), (0, 0, 1, 0), value=1)  # (G, n, pixels)
+    weights = torch.column_stack([layer.bias, layer.weight.flatten(1)]).unflatten(0, (layer.groups, -1))  # (G, out, n)
+    products = (inputs @ inputs.mT).double()
+    power = products.diagonal(dim1=1, dim2=2)
+    power += _DOUBT * power.mean(1, keepdim=True)
+    shares = torch.linalg.cholesky(products.inverse(), upper=True).float()
+    shares /= shares.diagonal(dim1=1, dim2=2)[..., None].clone()
+    for i in range(weights.shape[-1]):
+        lost = weights[..., i, None] - weights[..., i, None].bfloat16()
+        weights[..., i:] -= lost * shares[:, None, i, i:]
+    layer.bias[:], layer.weight[:] = weights[..., 0].flatten(), weights[..., 1:].reshape(layer.weight.shape)
