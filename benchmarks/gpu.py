@@ -2,7 +2,8 @@
 
 python -m benchmarks.gpu [CLIP ...]
 
-A whole capture is timed, from opening the file to the solved take, once the networks are loaded. The best of three counts.
+A whole capture is timed, from opening the file to the solved take, once the networks are loaded. The best of three
+counts.
 """
 
 import sys
@@ -21,6 +22,7 @@ from benchmarks.tables import heading, row
 from mocap_app import runtime
 from mocap_app.files import RESOURCES
 from mocap_app.lift import windows
+from mocap_app.solve import plumb
 from mocap_app.video.movie import Movie, MovieReader
 
 CLIPS = ("720p-1min", "1080p-10s", "five-10s")
@@ -29,7 +31,9 @@ CLIPS = ("720p-1min", "1080p-10s", "five-10s")
 def frames_a_second(clip: Path, model: str) -> float:
     seconds = []
     for _ in range(3):
-        with patch.object(windows, "_memory", windows._Memory()):  # Or it would remember the last capture's answers.
+        # Or it would remember the last capture's answers.
+        plumb._fit.cache_clear()
+        with patch.object(windows, "_memory", windows._Memory()):
             start = time.perf_counter()
             take = mocap_app.capture(clip, model=model)
             seconds.append(time.perf_counter() - start)

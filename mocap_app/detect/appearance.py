@@ -50,9 +50,7 @@ def describe(pixels: Array, keypoints: np.ndarray, confidence: np.ndarray) -> np
 
 def difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """How unlike two looks (..., PARTS, 4) are, in CIELAB units, over the parts that both show."""
-    (colour_a, share_a), (colour_b, share_b) = (
-        (look[..., :3] / (look[..., 3:] + 1e-9), look[..., 3] / (look[..., 3].sum(-1, keepdims=True) + 1e-9))
-        for look in (a, b)
-    )
-    weights = np.minimum(share_a, share_b)
-    return (weights * np.linalg.norm(colour_a - colour_b, axis=-1)).sum(-1) / (weights.sum(-1) + 1e-9)
+    weights_a, weights_b = a[..., 3:] + 1e-9, b[..., 3:] + 1e-9
+    apart = a[..., :3] / weights_a - b[..., :3] / weights_b
+    weights = np.minimum(a[..., 3] / weights_a.sum(-2), b[..., 3] / weights_b.sum(-2))
+    return np.vecdot(weights, np.sqrt(np.vecdot(apart, apart))) / (weights.sum(-1) + 1e-9)

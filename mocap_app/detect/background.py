@@ -65,10 +65,12 @@ class Background:
         warp = np.eye(3)
         for *_, step in later:
             warp = step @ warp
-        size = now.shape[::-1]
-        change = cv2.absdiff(now, cv2.warpPerspective(then, warp, size, borderMode=cv2.BORDER_REPLICATE))
-        free = cv2.warpPerspective(self._free(people_then), warp, size) & self._free(people_now)
-        return ((cv2.blur(change, (3, 3)) > 14) & (free == 255)).astype(np.uint8)
+        free = self._free(people_then)
+        if (warp != np.eye(3)).any():
+            then = cv2.warpPerspective(then, warp, now.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+            free = cv2.warpPerspective(free, warp, now.shape[::-1])
+        changed = cv2.blur(cv2.absdiff(now, then), (3, 3)) > 14
+        return (changed & (free & self._free(people_now) == 255)).view(np.uint8)
 
     def _free(self, people: list[np.ndarray]) -> np.ndarray:
         mask = np.full_like(self._key, 255)
@@ -92,7 +94,9 @@ class Background:
     def _unchanged(self, grey: np.ndarray) -> bool:
         """A cheap test for a tripod: most corners still have the very pixels that they had in the key frame."""
         x, y = self._corners.astype(int).T
-        return len(x) >= _ENOUGH and np.median(cv2.blur(cv2.absdiff(grey, self._key), (3, 3))[y, x]) <= 2
+        return len(x) >= _ENOUGH and 2 * np.count_nonzero(
+            cv2.blur(cv2.absdiff(grey, self._key), (3, 3))[y, x] <= 2
+        ) > len(x)
 
     def _measure(self, grey: np.ndarray, people: list[np.ndarray]) -> tuple[np.ndarray, float]:
         """The homography from the key frame, and the share of its corners that agree."""

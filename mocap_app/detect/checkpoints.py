@@ -5,6 +5,7 @@ A checkpoint is plain arrays: keypoints, the mean colours of clothes, and the ba
 
 import hashlib
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,12 +26,15 @@ _KEPT_BYTES = 1e9
 class Findings:
     motion: np.ndarray
     """As `Observations.background`."""
-    lines: list[np.ndarray] = field(default_factory=list)
-    """Pieces of `Observations.lines`."""
+    lines: list[Callable[[], np.ndarray]] = field(default_factory=list)
+    """Each gives a piece of `Observations.lines`, for which it may have to wait."""
     shots: dict[int, list[Tracklet]] = field(default_factory=dict)
     """By their first frames."""
     reached: int = -1
     """The last frame that is done."""
+
+    def all_lines(self) -> np.ndarray:
+        return np.concatenate([piece() for piece in self.lines])
 
 
 class Checkpoint:
@@ -57,7 +61,7 @@ class Checkpoint:
             np.load(file, allow_pickle=False) as saved,
         ):
             shots: dict[int, list[Tracklet]] = {start: [] for start in saved["shots"].tolist()}
-            found = Findings(saved["motion"], [saved["lines"]], shots, int(saved["reached"]))
+            found = Findings(saved["motion"], [saved["lines"].copy], shots, int(saved["reached"]))
             for number, start in enumerate(saved["owners"].tolist()):
                 shots[start].append(Tracklet(times, saved[f"arr_{number}"]))
             for frame in saved["damaged"].tolist():
@@ -75,7 +79,7 @@ class Checkpoint:
                     owners=[start for start, shot in found.shots.items() for _ in shot],
                     shots=[*found.shots],
                     motion=found.motion,
-                    lines=np.concatenate(found.lines),
+                    lines=found.all_lines(),
                     reached=found.reached,
                     damaged=[*self._video.damaged],
                 )

@@ -48,7 +48,7 @@ class Kit:
     detector: Detector
     times: np.ndarray
     lookout: Executor
-    """The thread on which the detector works ahead."""
+    """Threads for work that need not be waited for."""
     spool: Spool | None = None
 
 

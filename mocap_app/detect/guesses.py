@@ -11,6 +11,7 @@ _LYING = (-1.4, 1.4)
 _FACE_SCORE = 0.3
 _FACES_A_TILE = 8
 _PATCHES = 6
+_SMALLEST_PATCH = 20
 _MEMORY = 20.0
 """Seconds for which a failure counts against a crop."""
 
@@ -50,12 +51,14 @@ def around_movement(moving: np.ndarray, width: int) -> list[np.ndarray]:
     """Crops, in a picture of that width, round the largest patches of a small mask. A wide one may be someone lying."""
     # Edges that shimmer or shift with parallax are thin, and a body is not.
     solid = cv2.morphologyEx(moving, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    if cv2.countNonZero(solid) < _SMALLEST_PATCH:
+        return []
     _, labels = cv2.connectedComponents(cv2.dilate(solid, np.ones((9, 5), np.uint8)))
     ys, xs = np.nonzero(solid)
     owners = labels[ys, xs]
     areas = np.bincount(owners)
     found = []
-    for patch in np.argsort(-areas)[: min(_PATCHES, (areas >= 20).sum())]:
+    for patch in np.argsort(-areas)[: min(_PATCHES, (areas >= _SMALLEST_PATCH).sum())]:
         # Most of the patch rather than all, which leaves out a shadow or whatever else stirs beside it.
         low, high = np.percentile([xs[owners == patch], ys[owners == patch]], [10, 90], axis=1) + 0.5
         (x, y), (wide, tall) = (low + high) / 2, high - low

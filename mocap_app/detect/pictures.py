@@ -26,8 +26,8 @@ class Picture:
         self.time = float(clip.times[frame.index])
         self.width, self.height = clip.width, clip.height
         self.planes = Planes(frame)
-        self.maps: dict[bytes, list[Array]] = {}
-        """What came with the detections in it, by crop, in case one of them is kept for APP."""
+        self.maps: dict[bytes, tuple[Sequence[Array], int]] = {}
+        """By crop, the maps of the batch that it was in and its place there, in case it is kept for APP."""
         self.regular, self.key = pace.regular(clip)[frame.index], pace.keys(clip)[frame.index]
 
     @cached_property

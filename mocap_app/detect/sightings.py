@@ -92,7 +92,7 @@ def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None
     rows = crops.place(found, used, frames, picture.width, picture.height)
     for item, request in enumerate(requests):
         if not request.hide:
-            request.picture.maps[rows.crops[item].tobytes()] = [level[item : item + 1] for level in found.maps]
+            request.picture.maps[rows.crops[item].tobytes()] = found.maps, item
     fits = crops.around(crops.to_picture(found.anchors, used))
     strengths = np.sort(rows.confidence[:, BODY])[:, -5:].mean(axis=1) * np.minimum(0.8 + 0.4 * found.presence, 1)
     looks = appearance.describe(pixels, found.keypoints, rows.confidence)

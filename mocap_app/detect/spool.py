@@ -39,7 +39,8 @@ class Spool:
         if self._room <= 0 or not self._wanted[picture.index]:
             return
         key, detector = (picture.index, crop.tobytes()), self.detector
-        if self._mirrored or not (levels := picture.maps.get(key[1])):
+        batch, item = picture.maps.get(key[1], ((), 0))
+        if self._mirrored or not (levels := [level[item : item + 1] for level in batch]):
             image = cut([(picture, crop)], detector.size, tensor_device(detector), self._mirrored)
             levels = maps.pack(detector.features(image))
         self._shapes, size = [level.shape for level in levels], sum(level.nbytes for level in levels)

@@ -64,7 +64,7 @@ def observe(
         people = identify([tracklet.rows for shot in found.shots.values() for tracklet in shot], clip, cuts, frames)
         wanted = {"all": None, "main": "1"}.get(settings.person, settings.person)
         tracks = {number: as_track(rows) for number, rows in enumerate(people, 1) if wanted in (None, str(number))}
-        return Observations(video.clip, tracks, cuts, found.motion.copy(), np.concatenate(found.lines))
+        return Observations(video.clip, tracks, cuts, found.motion.copy(), found.all_lines())
 
     def save() -> None:
         if checkpoint:
@@ -74,7 +74,7 @@ def observe(
     save_now_and_then = _Seldom(save, wait=1, share=0.03)
     report()
     pictures = reel.forward(max(found.reached, frames.start), frames.stop)
-    with closing(pictures), ThreadPoolExecutor(1, "lookout") as lookout:
+    with closing(pictures), ThreadPoolExecutor(2, "lookout") as lookout:
         kit = Kit(detector, clip.times, lookout, spool)
         for run in runs(mark_cuts(pictures)):
             last = run.pictures[-1]
@@ -124,7 +124,7 @@ class _Shot:
         self._background = Background(picture, self._crowd.present())
         self._lined = self._surveyed = picture.time
         if not self._resumed:
-            self._found.lines.append(straight_lines(picture, self._crowd.present()))
+            self._seek_lines(picture)
 
     def advance(self, run: Run) -> None:
         crowd, picture = self._crowd, run.pictures[-1]
@@ -146,8 +146,11 @@ class _Shot:
             if (tracklet := crowd.admit(sighting, picture)) not in self._tracklets:
                 self._tracklets.append(tracklet)
         if self._needs_lines(picture.time):
-            self._lined = picture.time
-            self._found.lines.append(straight_lines(picture, crowd.present()))
+            self._seek_lines(picture)
+
+    def _seek_lines(self, picture: Picture) -> None:
+        self._lined = picture.time
+        self._found.lines.append(self._kit.lookout.submit(straight_lines, picture, self._crowd.present()).result)
 
     def _needs_lines(self, time: float) -> bool:
         """A still camera shows little that is new: 1, 4, 16... seconds into the shot are enough."""

@@ -26,7 +26,8 @@ class Attention(nn.Module):
         parts = self.query(x), *self.key_value(context).chunk(2, -1)
         query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)  # (B, H, N, C)
         if self.maps is None and x.device.type != "cpu":
-            mixed = functional.scaled_dot_product_attention(query, key, value)
+            # What all keys share changes nothing, but in 16 bits its gradient is not zero, and it grows without bound.
+            mixed = functional.scaled_dot_product_attention(query, key - key.mean(-2, keepdim=True), value)
         else:
             weights = (query * self.scale @ key.transpose(-1, -2)).softmax(-1)
             mixed = weights @ value

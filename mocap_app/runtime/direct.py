@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,9 @@ from mocap_app.runtime.protocol import EXACT, Array, join
 _REPLAYED = (4, 16)
 """The sizes of batch that are recorded. Each costs time and memory, so those between are padded."""
 _recording = threading.Lock()
+
+_Answers = tuple[Sequence[Tensor], Tensor]
+"""A module's, and those that go to the host side by side (B, n), as each copy has to wait for the device."""
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
@@ -63,19 +67,31 @@ class Direct:
 
     def _answer(self, arrays: list[Array]) -> list[Array]:
         given = [each if isinstance(each, Tensor) else torch.tensor(each, device=self.tensor_device) for each in arrays]
+        count = len(given[0])
         if self._replayed:
-            if (size := self._padded(len(given[0]))) not in self._replays:
-                self._replays[size] = _Replay(self._module, given, size)
-            answers = self._replays[size](given)
+            if (size := self._padded(count)) not in self._replays:
+                self._replays[size] = _Replay(self._forward, given, size)
+            answers, joined = self._replays[size](given)
         else:
             with torch.autocast(self.tensor_device, torch.float16, enabled=self._mixed):
-                answers = self._module(*(each.float() if each.is_floating_point() else each for each in given))
-        results = [each.clone() if each.dtype == torch.bfloat16 else each.float().cpu().numpy() for each in answers]
+                answers, joined = self._forward(*(each.float() if each.is_floating_point() else each for each in given))
+        results, rest = [], (numbers := joined.cpu().numpy()[:count])
+        for answer in answers:
+            if answer.dtype == torch.bfloat16:
+                results.append(answer[:count].clone())
+            else:
+                own, rest = np.hsplit(rest, [answer.shape[1:].numel()])
+                results.append(own.reshape(count, *answer.shape[1:]))
         # Weights that a user has trained may reach past what fp16 can hold.
-        if self._mixed and not all(np.isfinite(each).all() for each in results if isinstance(each, np.ndarray)):
+        if self._mixed and not np.isfinite(numbers).all():
             self._mixed = False
             return self._answer(arrays)
         return results
+
+    def _forward(self, *given: Tensor) -> _Answers:
+        answers = self._module(*given)
+        wanted = [each.reshape(len(each), -1).float() for each in answers if each.dtype != torch.bfloat16]
+        return answers, torch.cat(wanted, 1)
 
     def _padded(self, count: int) -> int:
         return min(self._most, *(size for size in _REPLAYED if size >= count)) if self._replayed else count
@@ -87,21 +103,20 @@ class Direct:
 class _Replay:
     """A module's hundreds of small kernels as one CUDA graph. Python is far slower to launch them than they run."""
 
-    def __init__(self, module: nn.Module, like: list[Tensor], size: int) -> None:
+    def __init__(self, forward: Callable[..., _Answers], like: list[Tensor], size: int) -> None:
         self._inputs = [each.new_zeros(size, *each.shape[1:]) for each in like]
         self._graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         # TF32 would leave the exact part no more digits than fp16 has.
         with _recording, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
             with torch.cuda.stream(stream):
-                module(*self._inputs)  # cuDNN sets itself up in the first run, which cannot be recorded.
+                forward(*self._inputs)  # cuDNN sets itself up in the first run, which cannot be recorded.
             with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
-                self._outputs = module(*self._inputs)
+                self._outputs = forward(*self._inputs)
 
-    def __call__(self, given: list[Tensor]) -> list[Tensor]:
-        """The next call overwrites what this one gives."""
-        count = len(given[0])
+    def __call__(self, given: list[Tensor]) -> _Answers:
+        """They are padded, and the next call overwrites them."""
         for room, each in zip(self._inputs, given, strict=True):
-            room[:count] = each
+            room[: len(each)] = each
         self._graph.replay()
-        return [output[:count] for output in self._outputs]
+        return self._outputs

@@ -1,6 +1,7 @@
 """Small views of a frame, made without converting all of it: the planes are cut first, and coloured after."""
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import av
@@ -53,14 +54,15 @@ class Planes:
         self.uploaded: list[Any] = []
         """What `device_planes` keeps of it."""
 
-    @property
+    @cached_property
     def coding(self) -> Coding | None:
         """None unless it is stored as three planes of bytes, and not HDR."""
         coding = self._planar and Coding.of(self._planar)
         return coding if coding and coding.no_colour == 128 and self._display.transfer not in hdr.TRANSFERS else None
 
+    @cached_property
     def stored(self) -> list[np.ndarray]:
-        return [samples(self._planar, index) for index in range(3)] if self._planar else []
+        return samples(self._planar) if self._planar else []
 
     def locate(self, matrix: np.ndarray) -> tuple[int, np.ndarray]:
         """For a view: the halving nearest its scale, from which it cannot alias, and its matrix to shares of that."""
@@ -76,8 +78,8 @@ class Planes:
             return warp(rgb := self._rgb(halvings), shares * _sides(rgb), size)
         coding = Coding.of(picture)
         view = coding.blank(size)
-        for index, (step, border) in enumerate(((1, 0), (2, coding.no_colour), (2, coding.no_colour))):
-            source, target = self._plane(picture, index, halvings), samples(view, index)
+        for index, target in enumerate(samples(view)):
+            source, (step, border) = self._plane(index, halvings), (2, coding.no_colour) if index else (1, 0)
             target[:] = warp(source, shares * _sides(source) * (step, step, 1), len(target), border)
         return self._display.colours(view, (size, size))
 
@@ -89,7 +91,7 @@ class Planes:
             grey = cv2.cvtColor(self._rgb(halvings), cv2.COLOR_RGB2GRAY)
         else:
             black, white = (0, 255) if picture.color_range == ColorRange.JPEG else (16, 235)
-            gain, luma = 255 / (white - black), self._plane(picture, 0, halvings)
+            gain, luma = 255 / (white - black), self._plane(0, halvings)
             levels = _PLANAR[picture.format.name][1]
             grey = display.turned(cv2.convertScaleAbs(luma, alpha=gain * 256 / levels, beta=-gain * black))
         # By a half or less, so bilinear reads every pixel.
@@ -97,15 +99,15 @@ class Planes:
 
     def thumbnail(self, side: int) -> np.ndarray:
         """(side, side) bytes of brightness, either way round. It reads so few rows that every frame can have one."""
-        rows = cv2.resize(samples(self._planar, 0) if self._planar else self.grey(8 * side), (4 * side, 2 * side))
+        rows = cv2.resize(self.stored[0] if self._planar else self.grey(8 * side), (4 * side, 2 * side))
         small = cv2.resize(rows, (side, side), interpolation=cv2.INTER_AREA)
         return small if small.dtype == np.uint8 else cv2.convertScaleAbs(small, alpha=1 / 4)
 
-    def _plane(self, picture: av.VideoFrame, index: int, halvings: int) -> np.ndarray:
+    def _plane(self, index: int, halvings: int) -> np.ndarray:
         if not halvings:
-            return samples(picture, index)
+            return self.stored[index]
         if (index, halvings) not in self._halvings:
-            self._halvings[index, halvings] = _halved(self._plane(picture, index, halvings - 1))
+            self._halvings[index, halvings] = _halved(self._plane(index, halvings - 1))
         return self._halvings[index, halvings]
 
     def _rgb(self, halvings: int) -> np.ndarray:
@@ -116,10 +118,10 @@ class Planes:
         return self._halvings[0, halvings]
 
 
-def samples(picture: av.VideoFrame, index: int) -> np.ndarray:
-    plane = picture.planes[index]
-    rows = np.frombuffer(plane, _PLANAR[picture.format.name][0])  # type: ignore[call-overload]
-    return rows.reshape(plane.height, -1)[:, : plane.width]
+def samples(picture: av.VideoFrame) -> list[np.ndarray]:
+    """Its own three planes, not copies."""
+    kind = _PLANAR[picture.format.name][0]
+    return [np.frombuffer(each, kind).reshape(each.height, -1)[:, : each.width] for each in picture.planes]  # type: ignore[call-overload]
 
 
 def _halved(pixels: np.ndarray) -> np.ndarray:
