@@ -43,7 +43,7 @@ def frames_a_second(clip: Path, model: str) -> float:
 @contextmanager
 def decoded(clip: Path) -> Iterator[None]:
     """Its frames wait in memory, as they come from the decoder."""
-    pictures = [*Movie(clip, lambda *_: None).reader().pictures(0)]
+    pictures = [*Movie(clip, lambda *_: None).reader(1).pictures(0)]
     with patch.object(MovieReader, "pictures", lambda _, start: (each for each in pictures[start:])):
         yield
 

@@ -72,9 +72,11 @@ def decoding() -> float:
     """Seconds for FFmpeg alone, on every core."""
     import av
 
+    from mocap_app.runtime import cores
+
     start = time.perf_counter()
     with av.open(clip_path(CLIP)) as file:
-        file.streams.video[0].thread_type = "AUTO"
+        file.streams.video[0].thread_type, file.streams.video[0].thread_count = "AUTO", cores()
         for _ in file.decode(video=0):
             pass
     return time.perf_counter() - start

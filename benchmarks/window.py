@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, SignalInstance
+from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal, SignalInstance
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -46,6 +46,10 @@ Figures = dict[str, float]
 """Seconds, by name."""
 
 
+class _Either(QObject):
+    came = Signal()
+
+
 def measure(clip: Path) -> dict[str, float]:
     """Milliseconds, by name. The window has a process of its own, so what the caller has imported does not count."""
     with tempfile.TemporaryDirectory() as folder, xvfb(SCREEN) as display:
@@ -69,8 +73,8 @@ def _use_the_window(clip: Path, folder: Path) -> Figures:
 
 
 def _capture(user: Driver, clip: Path) -> Figures:
-    first_picture = _until(lambda: user.window.filing.open(clip), user.window.decoder.decoded)
     with _heartbeat() as beats:
+        first_picture = _until(lambda: user.window.filing.open(clip), user.window.decoder.decoded)
         wait_until(lambda: not user.document.detecting or beats[-1] - beats[0] > LONGEST_CAPTURE)
     if user.document.detecting:
         user.window.capturing.stop()
@@ -80,16 +84,23 @@ def _capture(user: Driver, clip: Path) -> Figures:
 
 
 def _scrub(user: Driver) -> Figures:
-    picture, pose = user.window.decoder.decoded, user.workspace.stage.drawn
+    decoder, pose = user.window.decoder, user.workspace.stage.drawn
+    picture, previews = decoder.decoded, _timed(lambda: wait_until(lambda: decoder.previews.finished))
     user.press("Home")
     steps = [_until(lambda: _press(user, "Right"), picture, pose) for _ in range(STEPS)]
     frames = np.random.default_rng(0).permutation(np.delete(np.arange(user.playhead.count), user.playhead.frame))
-    jumps = np.array([_waits(partial(user.playhead.seek, frame), picture, pose) for frame in frames[:JUMPS].tolist()])
+    either = _Either()
+    for signal in (picture, decoder.previewed):
+        signal.connect(either.came)
+    seeks = (partial(user.playhead.seek, frame) for frame in frames[:JUMPS].tolist())
+    jumps = np.array([_waits(seek, either.came, pose, picture) for seek in seeks])
     return {
         "step to the next frame": median(steps),
-        "jump to a frame": median(jumps.max(1)),
-        "slowest jump": jumps.max(),
-        "jump, until the 3D pose moves": median(jumps[:, 1]),
+        "make the previews, after the capture": previews,
+        "jump to a frame, picture and pose": median(jumps[:, :2].max(1)),
+        "the slowest of those": jumps[:, :2].max(),
+        "jump, until the picture is sharp": median(jumps[:, 2]),
+        "the slowest of these": jumps[:, 2].max(),
     }
 
 

@@ -18,7 +18,9 @@ _BY_KEYPOINT = ("keypoints", "confidence", "hints", "pinned", "placed")
 
 def correct(observations: Observations, edits: Iterable[Edit]) -> Observations:
     """Edits about someone who is not there are passed over, as they may be from before another detection."""
-    people = {number: _editable(track) for number, track in observations.tracks.items()}
+    edits = [*edits]
+    named = {getattr(edit, name, None) for edit in edits for name in ("person", "other")}
+    people = {number: _editable(track) for number, track in observations.tracks.items() if number in named}
     length = len(observations.clip.times)
     trim = Trim(0, length)
     for edit in edits:
@@ -43,13 +45,12 @@ def correct(observations: Observations, edits: Iterable[Edit]) -> Observations:
                 _give(people, edit.other, _select(rows, rows["frames"] >= edit.frame))
         people = {number: rows for number, rows in people.items() if len(rows["frames"])}
 
-    tracks = {}
-    for number, rows in sorted(people.items()):
+    tracks = {number: track for number, track in observations.tracks.items() if number not in named}
+    for number, rows in people.items():
         placed = rows.pop("placed")
-        track = carry_drags(Track(**rows), placed, observations.clip.times, observations.cuts)
-        if (kept := _within(track.frames, trim)).any():
-            tracks[number] = track[kept]
-    return replace(observations, tracks=tracks)
+        tracks[number] = carry_drags(Track(**rows), placed, observations.clip.times, observations.cuts)
+    kept = {n: tracks[n][slice(*np.searchsorted(tracks[n].frames, [trim.start, trim.stop]))] for n in sorted(tracks)}
+    return replace(observations, tracks={number: track for number, track in kept.items() if len(track.frames)})
 
 
 def _editable(track: Track) -> _Rows:
@@ -57,7 +58,7 @@ def _editable(track: Track) -> _Rows:
     return rows | {"placed": np.full(track.keypoints.shape, np.nan)}
 
 
-def _within(frames: np.ndarray, edit: SwapSides | Discard | Trim) -> np.ndarray:
+def _within(frames: np.ndarray, edit: SwapSides | Discard) -> np.ndarray:
     return (edit.start <= frames) & (frames < edit.stop)
 
 

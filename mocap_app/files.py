@@ -1,6 +1,8 @@
 """Where the app keeps its files, and how it writes them so that a crash never leaves half of one."""
 
+import io
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,3 +61,17 @@ def atomic(path: Path) -> Iterator[Path]:
         yield draft
         flush(draft)
         draft.replace(path)
+
+
+def scratch_file(most: float) -> tuple[io.RawIOBase, float]:
+    """A file without a name, so that not even a crash leaves it behind, and how many bytes it may take.
+
+    That is at most half the free disk, and none if the cache cannot be written. The usual temporary folder may be in
+    memory.
+    """
+    try:
+        cache_dir().mkdir(parents=True, exist_ok=True)
+        room = min(most, shutil.disk_usage(cache_dir()).free / 2)
+        return tempfile.TemporaryFile(buffering=0, dir=cache_dir()), room
+    except OSError:
+        return io.RawIOBase(), 0

@@ -39,7 +39,7 @@ def lift_clip(observations: Observations, settings: Settings, edits: tuple[Edit,
     lifter = registry.lifter(settings.model, settings.device)
     host = lifter.host if isinstance(lifter, WithApp) else lifter  # So that both models share remembered windows.
     camera = survey(detected, times, settings, host)  # Without the edits, or each would change every window.
-    seen = correct(detected, edits) if edits else detected
+    seen = correct(detected, edits)
     pending = [
         (n, stretch)
         for n in sorted(seen.tracks)

@@ -115,10 +115,10 @@ def refine(
 
 def spool_for(clip: Clip, settings: Settings, lifter: Lifter, detector: Detector) -> Spool:
     """One that keeps, during detection, the maps that `refine` will ask for: none if the model has no APP."""
-    wanted = np.zeros(len(clip.times), bool)
+    wanted: set[int] = set()
     if isinstance(lifter, WithApp) and lifter.detector == settings.detector:
         times = clip.real_times(settings.capture_fps)
-        wanted[_image_frames(clip, times, slice(None), settings.stride, lifter.run)] = True
+        wanted = set(_image_frames(clip, times, slice(None), settings.stride, lifter.run).tolist())
     return Spool(wanted, detector, settings.mirrored)
 
 

@@ -127,15 +127,17 @@ class Crowd:
 
     def _easy(self, picture: Picture) -> list[Follower]:
         """Those who are plain to see, and will be near nobody else in that picture."""
-        placed = [body.mean(axis=0) for body in self._placed(picture.index)]
-        crops = [follower.crop(picture.time) for follower in self.followers]
-        return [
-            follower
-            for follower, crop in zip(self.followers, crops, strict=True)
-            if not follower.lost
-            and follower.last.strength >= SURE
-            and all(math.dist(crop[:2], other[:2]) > _CLOSE * crop[2] for other in crops + placed if other is not crop)
-        ]
+        plain = [follower for follower in self.followers if not follower.lost and follower.last.strength >= SURE]
+        places = [body.mean(axis=0) for body in self._placed(picture.index)]
+        if len(self.followers) + len(places) == 1:
+            return plain
+        crops = {follower: follower.crop(picture.time) for follower in self.followers}
+        places += crops.values()
+
+        def apart(crop: np.ndarray) -> bool:
+            return all(math.dist(crop[:2], other[:2]) > _CLOSE * crop[2] for other in places if other is not crop)
+
+        return [follower for follower in plain if apart(crops[follower])]
 
     def _step(self, pictures: Sequence[Picture], offers: list[_Offer]) -> None:
         end = pictures[-1]

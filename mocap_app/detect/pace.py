@@ -11,7 +11,8 @@ RATE = 15
 _STRIDE_SECONDS = 0.28
 """For this long a body stays close enough to a straight line for crops to be placed along it."""
 _STRIDE_PIXELS = 17_000_000
-"""Three strides wait in memory, so those of large frames are shorter."""
+STRIDES_AHEAD = 3
+"""So many wait in memory, and that is why those of large frames are shorter."""
 
 
 def readable(clip: Clip) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Frames as the tracker reads them: in either direction, and converted only where it looks."""
 
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Container, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 
@@ -14,20 +14,20 @@ from mocap_app.video import Frame, Video
 from mocap_app.video.planes import Planes
 
 _GREY_SIDE = 320
-_HELD_PIXELS = 64e6
-"""How much decoded video may wait in memory to be read backward."""
+_HELD_PIXELS = 110e6
+"""How much decoded video may wait in memory to be read backward: enough for most tracing back in 1080p."""
 _HELD_SECONDS = 2
 
 
 class Picture:
-    def __init__(self, frame: Frame, clip: Clip) -> None:
+    def __init__(self, frame: Frame, clip: Clip, for_app: bool = False) -> None:
         self.frame = frame
         self.index = frame.index
         self.time = float(clip.times[frame.index])
         self.width, self.height = clip.width, clip.height
         self.planes = Planes(frame)
-        self.maps: dict[bytes, tuple[Sequence[Array], int]] = {}
-        """By crop, the maps of the batch that it was in and its place there, in case it is kept for APP."""
+        self.maps: dict[bytes, tuple[Sequence[Array], int]] | None = {} if for_app else None
+        """If APP will read it: by crop, the maps of the batch that it was in, and its place there."""
         self.regular, self.key = pace.regular(clip)[frame.index], pace.keys(clip)[frame.index]
 
     @cached_property
@@ -61,18 +61,20 @@ class Reel:
     It keeps those just read, since most reading backward goes no further.
     """
 
-    def __init__(self, video: Video, stretch: range) -> None:
-        self._video = video
+    def __init__(self, video: Video, stretch: range, for_app: Container[int] = ()) -> None:
+        self._video, self._for_app = video, for_app
         self.clip = clip = video.clip
         self._frames = np.union1d(pace.readable(clip), [stretch[0], stretch[-1]])
         self._most = max(2, int(_HELD_PIXELS / (clip.width * clip.height)))
-        self._recent: deque[Frame] = deque(maxlen=min(self._most, max(16, int(_HELD_SECONDS * clip.fps))))
+        behind = min(self._most, max(16, int(_HELD_SECONDS * clip.fps)))
+        stride = np.diff(np.searchsorted(self._frames, np.flatnonzero(pace.keys(clip)))).max(initial=0)
+        self._recent: deque[Frame] = deque(maxlen=behind + pace.STRIDES_AHEAD * int(stride))
 
     def forward(self, start: int, stop: int) -> Generator[Picture, None, None]:
         with closing(self._read(self._between(start, stop))) as decoded:
             for frame in decoded:
                 self._recent.append(frame)
-                yield Picture(frame, self.clip)
+                yield self._picture(frame)
 
     def backward(self, start: int, stop: int) -> Iterator[Picture]:
         """Those frames, last first. Video decodes forward only, so what is no longer held is read in blocks."""
@@ -81,14 +83,17 @@ class Reel:
         if not block or block[-1].index != frames[-1]:
             block = []
         while len(frames):
-            block = block or list(self._read(frames[-self._most :]))
+            block = block or list(self._read(frames[-self._most // 2 :]))
             frames = frames[: -len(block)]
             while block:
-                yield Picture(block.pop(), self.clip)
+                yield self._picture(block.pop())
 
     def before(self, frame: int) -> int:
         """The one that is read before it."""
         return int(self._between(0, frame)[-1])
+
+    def _picture(self, frame: Frame) -> Picture:
+        return Picture(frame, self.clip, frame.index in self._for_app)
 
     def _between(self, start: int, stop: int) -> np.ndarray:
         return self._frames[slice(*np.searchsorted(self._frames, [start, stop]))]

@@ -91,7 +91,7 @@ def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None
     frames = np.array([request.picture.index for request in requests])
     rows = crops.place(found, used, frames, picture.width, picture.height)
     for item, request in enumerate(requests):
-        if not request.hide:
+        if request.picture.maps is not None and not request.hide:
             request.picture.maps[rows.crops[item].tobytes()] = found.maps, item
     fits = crops.around(crops.to_picture(found.anchors, used))
     strengths = np.sort(rows.confidence[:, BODY])[:, -5:].mean(axis=1) * np.minimum(0.8 + 0.4 * found.presence, 1)

@@ -1,9 +1,7 @@
 """The feature maps that APP will read, put aside during detection so that nothing is decoded or computed twice."""
 
 import io
-import shutil
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -11,7 +9,7 @@ import numpy as np
 from mocap_app.detect import maps
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
-from mocap_app.files import cache_dir
+from mocap_app.files import scratch_file
 from mocap_app.runtime import Array, join, tensor_device, to_host
 
 _MOST_BYTES = 8e9
@@ -21,22 +19,18 @@ _DEVICE_BYTES = 500e6
 
 
 class Spool:
-    """A file without a name, so that memory stays flat and not even a crash leaves anything behind."""
+    """They go to a file, so that memory stays flat."""
 
-    def __init__(self, wanted: np.ndarray, detector: Detector, mirrored: bool) -> None:
-        """`wanted` (N,) is True for the frames whose maps are kept."""
-        self._wanted, self.detector, self._mirrored = wanted, detector, mirrored
+    def __init__(self, wanted: Container[int], detector: Detector, mirrored: bool) -> None:
+        """`wanted` holds the frames whose maps are kept."""
+        self.wanted, self.detector, self._mirrored = wanted, detector, mirrored
         self._places: dict[tuple[int, bytes], int] = {}
         self._shapes: list[tuple[int, ...]] = []
         self._held: dict[tuple[int, bytes], list[Array]] = {}
-        self._room, self._file = 0.0, io.RawIOBase()
-        with suppress(OSError):
-            # The usual temporary folder may be in memory.
-            self._file = tempfile.TemporaryFile(buffering=0, dir=cache_dir())  # noqa: SIM115
-            self._room = min(_MOST_BYTES, shutil.disk_usage(cache_dir()).free / 2)
+        self._file, self._room = scratch_file(_MOST_BYTES)
 
     def keep(self, picture: Picture, crop: np.ndarray) -> None:
-        if self._room <= 0 or not self._wanted[picture.index]:
+        if self._room <= 0 or picture.maps is None:
             return
         key, detector = (picture.index, crop.tobytes()), self.detector
         batch, item = picture.maps.get(key[1], ((), 0))

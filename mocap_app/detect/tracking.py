@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial as bind
+from itertools import repeat
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from mocap_app.detect.identities import identify
 from mocap_app.detect.lines import straight_lines
 from mocap_app.detect.pictures import Picture, Reel
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.runs import Run, runs
+from mocap_app.detect.runs import Run, bare_runs, runs
 from mocap_app.detect.search import Search, in_box
 from mocap_app.detect.shots import mark_cuts, real_cuts
 from mocap_app.detect.spool import Spool
@@ -53,7 +54,7 @@ def observe(
     """Everyone in the chosen stretch of a video, or the chosen person. There are no tracks if nobody is found."""
     clip = video.clip
     frames = _chosen_frames(clip, settings)
-    reel, faces = Reel(video, frames), FaceFinder(settings.device, progress)
+    reel, faces = Reel(video, frames, spool.wanted if spool else ()), FaceFinder(settings.device, progress)
     found = (checkpoint and checkpoint.load()) or Findings(np.tile(np.eye(3), (len(clip.times), 1, 1)))
 
     def report() -> None:
@@ -135,7 +136,8 @@ class _Shot:
             entry = crowd.entries.pop(0)
             placed = [(tracklet.rows["frame"], tracklet.rows["keypoints"]) for tracklet in self._tracklets]
             earlier = self._reel.backward(max(self._start, entry.after + 1), entry.sighting.frame)
-            _follow(earlier, self._kit, entry, placed, self._report)
+            # Most end within a second, and reading ahead would decode what lies before that for nothing.
+            _follow(bare_runs(earlier), self._kit, entry, placed, self._report)
 
     def _survey(self, picture: Picture) -> None:
         """Look at all but the people who are known: how it moves, who else is there, and its straight edges."""
@@ -190,16 +192,16 @@ def follow_box(
 
     with closing(reel.forward(frame + 1, stop)) as later, ThreadPoolExecutor(1, "lookout") as lookout:
         for pictures in (later, reel.backward(start, frame)):
-            _follow(pictures, Kit(detector, clip.times, lookout), entry, placed, report)
+            _follow(runs(zip(pictures, repeat(False))), Kit(detector, clip.times, lookout), entry, placed, report)
     number = max(observations.tracks, default=0) + 1
     return replace(observations, tracks=observations.tracks | {number: as_track(entry.tracklet.rows)})
 
 
-def _follow(pictures: Iterable[Picture], kit: Kit, entry: Entry, placed: _Placed, report: Callable[[], None]) -> None:
-    """Extend one tracklet through these pictures, until the person is lost for good."""
+def _follow(way: Iterable[Run], kit: Kit, entry: Entry, placed: _Placed, report: Callable[[], None]) -> None:
+    """Extend one tracklet through these runs, until the person is lost for good."""
     crowd = Crowd(kit, bind(_keypoints_at, placed))
     crowd.followers.append(Follower(entry, kit.times[entry.sighting.frame]))
-    for run in runs((picture, False) for picture in pictures):
+    for run in way:
         report()
         crowd.follow(run.pictures, run.strides)
         if not crowd.followers:

@@ -54,6 +54,7 @@ class VideoPane(QWidget):
         playhead.moved.connect(self._follow)
         decoder.changed.connect(self._request)
         decoder.decoded.connect(self._show)
+        decoder.previewed.connect(self._show)
 
     @property
     def has_footage(self) -> bool:
@@ -104,7 +105,7 @@ class VideoPane(QWidget):
     def _request(self) -> None:
         if self._decoder.video and self._document.clip:
             side = self._sizes()[0].max() * self._placement()[0] * self.devicePixelRatioF()
-            self._decoder.request(self._playhead.frame, round(side))
+            self._decoder.request(self._playhead.frame, round(side), bool(self._playhead.rate))
         else:
             self._show(self._playhead.frame, None)
 

@@ -38,7 +38,8 @@ class Window(QMainWindow):
         self.setStyleSheet(theme.apply(str(preferences.value("theme", theme.system_choice()))))
         self._may_close = False
 
-        self.document, self.playhead, self.decoder = Document(self), Playhead(self), Decoder(self)
+        self.document, self.playhead = Document(self), Playhead(self)
+        self.decoder = Decoder(self, lambda: bool(self.document.worker.job or self.queue.clips.running))
         # Connected before any pane is, so that the panes find the playhead on the new clip.
         self.document.clip_changed.connect(self._on_clip)
         self.banners = Banners()

@@ -1,5 +1,6 @@
 """A video file as a source of numbered pictures."""
 
+import math
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from itertools import chain
@@ -11,10 +12,13 @@ import numpy as np
 from mocap_app.errors import MocapError
 from mocap_app.observations import Clip
 from mocap_app.progress import Progress
+from mocap_app.runtime import cores
 from mocap_app.video import container, limits, quicktime
 from mocap_app.video.index import Index, build_index
 
 _ANDROID_CAPTURE_FPS = "com.android.capture.fps"
+_MOST_THREADS = 16
+"""As FFmpeg advises."""
 
 
 class Movie:
@@ -23,7 +27,7 @@ class Movie:
         file, stream = container.open_video(path)
         with file:
             self._index = build_index(path, file, stream, progress)
-            with closing(self.reader()) as reader, closing(reader.pictures(0)) as pictures:
+            with closing(self.reader(1)) as reader, closing(reader.pictures(0)) as pictures:
                 _, first = next(pictures, (0, None))
                 if first is None:
                     raise MocapError(f"{path}: has no frame that can be decoded")
@@ -48,21 +52,25 @@ class Movie:
         if filmed and filmed * times[-1] > 1.5 * len(times):
             yield f"This looks like slow motion filmed at {filmed:g} fps; set that as the capture rate for true speeds."
 
-    def reader(self) -> "MovieReader":
-        return MovieReader(self._path, self._index)
+    @property
+    def longest_seek(self) -> int:
+        return int(np.diff(self._index.key_frames, append=len(self._index.times)).max())
+
+    def reader(self, share: float) -> "MovieReader":
+        """One that uses that share of the cores."""
+        return MovieReader(self._path, self._index, min(math.ceil(share * cores()), _MOST_THREADS))
 
 
 class MovieReader:
     """A decoder with a place of its own in the file, for one thread."""
 
-    def __init__(self, path: Path, index: Index) -> None:
-        self._path = path
-        self._index = index
+    def __init__(self, path: Path, index: Index, threads: int) -> None:
+        self._path, self._index, self._threads = path, index, threads
         self._open()
 
     def _open(self) -> None:
         self._file, self.stream = container.open_video(self._path)
-        self.stream.thread_type = "AUTO"
+        self.stream.thread_type, self.stream.thread_count = "AUTO", self._threads
         self.stream.codec_context.options = {"max_pixels": str(limits.MAX_PIXELS)}
 
     def close(self) -> None:

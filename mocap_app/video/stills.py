@@ -37,6 +37,8 @@ def images_in(folder: Path) -> list[Path]:
 class Stills:
     """Has no place in a file to keep, so it is its own reader, for any number of threads."""
 
+    longest_seek = 0
+
     def __init__(self, path: Path) -> None:
         self._files = images_in(path) if path.is_dir() else [path]
         if not self._files:
@@ -54,7 +56,7 @@ class Stills:
                 return _read(file)
         return _read(self._files[-1])
 
-    def reader(self) -> "Stills":
+    def reader(self, share: float) -> "Stills":
         return self
 
     def close(self) -> None:

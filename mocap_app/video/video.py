@@ -21,6 +21,8 @@ from mocap_app.video.picture import Frame
 _PIXELS_AHEAD = 16 * 1280 * 720
 _PIXELS_BEHIND = 32 * 1920 * 1080
 _MAX_BEHIND = 120
+_PIXEL_RATE = 70e6
+"""The pixels a second of footage whose decoding costs about as much as all else in a capture."""
 
 Reader = MovieReader | stills.Stills
 
@@ -35,6 +37,8 @@ class Video:
         self._plays: WeakSet[Generator[Frame, None, None]] = WeakSet()
         pixels = self.clip.width * self.clip.height
         self._ahead = min(max(_PIXELS_AHEAD // pixels, 2), 16)
+        self._share = 1 / (1 + _PIXEL_RATE / (pixels * self.clip.fps))
+        """Of the cores, for frames that are read in order. A decoder's threads waste time once they have to compete."""
 
         # What random access keeps between calls.
         self._lock = threading.Lock()
@@ -52,6 +56,11 @@ class Video:
         note = f"The file is damaged in {len(damaged)} of its frames, from {first:.1f} seconds on."
         return replace(clip, notes=(*clip.notes, note))
 
+    @property
+    def longest_seek(self) -> int:
+        """The most frames that lie between a frame and the one from which it is decoded."""
+        return self._source.longest_seek
+
     def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
         """The frames of a range in order, decoded ahead on a thread. Any number of these can run at once."""
         play = self._play(max(start, 0), self._length if stop is None else min(stop, self._length))
@@ -62,7 +71,7 @@ class Video:
         if start >= stop:
             return
         with ExitStack() as stack:
-            frames = self._read(stack.enter_context(closing(self._source.reader())), start)
+            frames = self._read(stack.enter_context(closing(self._source.reader(self._share))), start)
             pool = ThreadPoolExecutor(1, "decoder")
             stack.callback(pool.shutdown, cancel_futures=True)
             pending = deque(pool.submit(next, frames) for _ in range(min(self._ahead, stop - start)))
@@ -76,7 +85,7 @@ class Video:
         if not 0 <= index < self._length:
             raise IndexError(f"frame {index} of {self._length}")
         with self._lock:
-            self._reader = self._reader or self._source.reader()
+            self._reader = self._reader or self._source.reader(1)
             recent = self._recent
             entry = self._reader.entry(index)
             if not recent or index < recent[0].index or entry > recent[-1].index + 1:
