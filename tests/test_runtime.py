@@ -3,6 +3,7 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from mocap_app import runtime
 from mocap_app.errors import MocapError
 from mocap_app.runtime.direct import Direct
+from mocap_app.runtime.rounding import round_to_bf16
 
 ONES = np.ones((1, 64), np.float32)
 
@@ -97,3 +99,19 @@ def test_the_device_has_a_name_and_a_missing_one_is_refused():
     assert runtime.device_name("cpu") == "CPU"
     with pytest.raises(MocapError, match="not available"):
         runtime.device_name("mps" if sys.platform == "linux" else "tpu")
+
+
+def test_answers_that_overflow_16_bits_are_worked_out_again_in_32():
+    network = Direct(Sum(), "cpu", "mixed")
+    assert network(1.0001 * ONES)[0].item() == 2016  # So it does begin in 16.
+    assert network(1000 * ONES)[0].item() == 2_016_000
+
+
+def test_weights_fit_bf16_with_less_error_than_rounding_leaves():
+    torch.manual_seed(0)
+    exact = torch.nn.Sequential(torch.nn.Conv2d(8, 8, 3, groups=8), torch.nn.ReLU(), torch.nn.Conv2d(8, 32, 1))
+    typical, other = 3 + torch.randn(2, 1, 8, 24, 24)
+    careful, plain = deepcopy(exact), deepcopy(exact).bfloat16().float()
+    round_to_bf16(careful, (typical,))
+    assert all(torch.equal(each, each.bfloat16().float()) for each in careful.parameters())
+    assert (careful(other) - exact(other)).abs().mean() < 0.7 * (plain(other) - exact(other)).abs().mean()

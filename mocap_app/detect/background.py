@@ -94,9 +94,8 @@ class Background:
     def _unchanged(self, grey: np.ndarray) -> bool:
         """A cheap test for a tripod: most corners still have the very pixels that they had in the key frame."""
         x, y = self._corners.astype(int).T
-        return len(x) >= _ENOUGH and 2 * np.count_nonzero(
-            cv2.blur(cv2.absdiff(grey, self._key), (3, 3))[y, x] <= 2
-        ) > len(x)
+        same = cv2.blur(cv2.absdiff(grey, self._key), (3, 3))[y, x] <= 2
+        return len(same) >= _ENOUGH and bool(same.mean() > 0.5)
 
     def _measure(self, grey: np.ndarray, people: list[np.ndarray]) -> tuple[np.ndarray, float]:
         """The homography from the key frame, and the share of its corners that agree."""

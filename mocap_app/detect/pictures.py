@@ -9,7 +9,7 @@ import numpy as np
 
 from mocap_app.detect import crops, pace
 from mocap_app.observations import Clip
-from mocap_app.runtime import Array
+from mocap_app.runtime import Array, if_room
 from mocap_app.video import Frame, Video
 from mocap_app.video.planes import Planes
 
@@ -44,14 +44,10 @@ def cut(
     if mirrored:
         matrices = [matrix @ [[-1, 0, size], [0, 1, 0], [0, 0, 1]] for matrix in matrices]
     if device:
-        from mocap_app.runtime.direct import is_out_of_memory
         from mocap_app.video.device_planes import warp_all
 
-        try:
+        with if_room():
             return warp_all(frames, matrices, size, device)
-        except RuntimeError as error:
-            if not is_out_of_memory(error):  # If it is, the network is given arrays, and takes as many as fit.
-                raise
     return np.stack([planes.warp(matrix, size) for planes, matrix in zip(frames, matrices, strict=True)])
 
 

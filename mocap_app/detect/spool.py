@@ -10,7 +10,7 @@ from mocap_app.detect import maps
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
 from mocap_app.files import scratch_file
-from mocap_app.runtime import Array, join, tensor_device, to_host
+from mocap_app.runtime import Array, if_room, join, tensor_device, to_host
 
 _MOST_BYTES = 8e9
 """Over an hour of one person. What does not fit in this, or in half the free disk, is read from the video after all."""
@@ -40,8 +40,9 @@ class Spool:
         self._shapes, size = [level.shape for level in levels], sum(level.nbytes for level in levels)
         self._room -= size
         if not isinstance(levels[0], np.ndarray) and len(self._held) * size < _DEVICE_BYTES:
-            self._held[key] = [level.clone() for level in levels]  # Or each would keep its whole batch.
-            return
+            with if_room():
+                self._held[key] = [level.clone() for level in levels]  # Or each would keep its whole batch.
+                return
         with suppress(OSError):
             place = self._file.seek(0, io.SEEK_END)
             if all(self._file.write(to_host(level).data) == level.nbytes for level in levels):
@@ -54,7 +55,10 @@ class Spool:
         """As the detector gives them, for frames and crops that it has."""
         keys = [(frame, crop.tobytes()) for frame, crop in crops]
         items = [self._held.get(key) or self._read(key) for key in keys]
-        return maps.unpack(join(level) for level in zip(*items, strict=True))
+        levels = [*zip(*items, strict=True)]
+        with if_room():
+            return maps.unpack(map(join, levels))
+        return maps.unpack(join([*map(to_host, level)]) for level in levels)
 
     def _read(self, key: tuple[int, bytes]) -> list[np.ndarray]:
         self._file.seek(self._places[key])

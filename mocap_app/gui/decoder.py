@@ -34,7 +34,7 @@ class Decoder(QObject):
         self.video: Video | None = None
         self.previews: Previews | None = None
         self.worker, self._previewer = Worker(self), Worker(self)
-        self._busy = lambda: busy() or time.perf_counter() - self._asked < _LULL or self.worker.job is not None
+        self._others_busy = busy
         self._picture = lru_cache(maxsize=2)(_picture)
         self._last = 0
         self._asked = self._shown = 0.0
@@ -44,9 +44,9 @@ class Decoder(QObject):
         """Take over an open video, and close the one before it."""
         self.worker.cancel()
         self._previewer.cancel()
-        for before in filter(None, (self.previews, self.video)):
-            self.worker.afterwards(before.close)
-        self.worker.afterwards(self._picture.cache_clear)
+        if self.previews and self.video:
+            for tidy in (self.previews.close, self.video.close, self._picture.cache_clear):
+                self.worker.afterwards(tidy)
         self.video, self.previews, self._asked = video, None, time.perf_counter()
         if video:
             from mocap_app.video.previews import Previews
@@ -70,6 +70,9 @@ class Decoder(QObject):
             self.worker.submit(
                 "Decoding", lambda _: self._picture(video, frame + step, longest_side), lambda _: None, self.failed.emit
             )
+
+    def _busy(self) -> bool:
+        return self._others_busy() or time.perf_counter() - self._asked < _LULL or self.worker.job is not None
 
     def _show(self, frame: int, asked: float, sharp: bool, picture: QImage | None) -> None:
         """Unless a later request has been answered first, or this one better."""

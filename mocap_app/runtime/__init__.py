@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mocap_app.runtime.compiled import Compiled
 from mocap_app.runtime.machine import choose_device, cores, device_name, release_memory
-from mocap_app.runtime.protocol import Array, Network, batch_size, beside, join, tensor_device, to_host
+from mocap_app.runtime.protocol import Array, Network, batch_size, beside, if_room, join, tensor_device, to_host
 
 if TYPE_CHECKING:
     import torch
@@ -19,6 +19,7 @@ __all__ = [
     "choose_device",
     "cores",
     "device_name",
+    "if_room",
     "join",
     "load",
     "release_memory",

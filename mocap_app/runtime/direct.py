@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,18 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from mocap_app.errors import MocapError
-from mocap_app.runtime.protocol import EXACT, Array, join
-
-_REPLAYED = (4, 16)
-"""The sizes of batch that are recorded. Each costs time and memory, so those between are padded."""
-_recording = threading.Lock()
+from mocap_app.runtime import replay
+from mocap_app.runtime.protocol import EXACT, Array, is_out_of_memory, join
 
 _Answers = tuple[Sequence[Tensor], Tensor]
 """A module's, and those that go to the host side by side (B, n), as each copy has to wait for the device."""
-
-
-def is_out_of_memory(error: RuntimeError) -> bool:
-    return "out of memory" in str(error)  # Only CUDA has a class for it.
 
 
 class Direct:
@@ -33,7 +26,7 @@ class Direct:
     def __init__(self, module: nn.Module, device: str, precision: Literal["fp32", "mixed", "fp16"] = "fp32") -> None:
         self.tensor_device, self._module, self._mixed = device, module.eval(), precision == "mixed"
         if precision == "fp16":
-            module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            replay.batch_pointwise(module)
             for name, part in module.named_children():
                 if name == EXACT:
                     part.register_forward_pre_hook(lambda _, inputs: tuple(each.float() for each in inputs))
@@ -42,10 +35,12 @@ class Direct:
         try:
             module.to(device)
         except RuntimeError as error:
-            raise self._no_room() if is_out_of_memory(error) else error from None
+            if not is_out_of_memory(error):
+                raise
+            raise self._no_room() from error
         self._replayed = precision == "fp16" and device == "cuda"
-        self._replays: dict[int, _Replay] = {}
-        self._most = max(_REPLAYED) if self._replayed else sys.maxsize
+        self._replays: dict[int, replay.Replay] = {}
+        self._most = max(replay.SIZES) if self._replayed else sys.maxsize
         self._lock = threading.Lock()
 
     def __call__(self, *arrays: Array) -> list[Array]:
@@ -70,7 +65,7 @@ class Direct:
         count = len(given[0])
         if self._replayed:
             if (size := self._padded(count)) not in self._replays:
-                self._replays[size] = _Replay(self._forward, given, size)
+                self._replays[size] = replay.Replay(self._forward, given, size)
             answers, joined = self._replays[size](given)
         else:
             with torch.autocast(self.tensor_device, torch.float16, enabled=self._mixed):
@@ -94,29 +89,7 @@ class Direct:
         return answers, torch.cat(wanted, 1)
 
     def _padded(self, count: int) -> int:
-        return min(self._most, *(size for size in _REPLAYED if size >= count)) if self._replayed else count
+        return min(self._most, *(size for size in replay.SIZES if size >= count)) if self._replayed else count
 
     def _no_room(self) -> MocapError:
         return MocapError(f"device {self.tensor_device}: out of memory; close other programs, or use the CPU")
-
-
-class _Replay:
-    """A module's hundreds of small kernels as one CUDA graph. Python is far slower to launch them than they run."""
-
-    def __init__(self, forward: Callable[..., _Answers], like: list[Tensor], size: int) -> None:
-        self._inputs = [each.new_zeros(size, *each.shape[1:]) for each in like]
-        self._graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-        stream.wait_stream(torch.cuda.current_stream())
-        # TF32 would leave the exact part no more digits than fp16 has.
-        with _recording, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            with torch.cuda.stream(stream):
-                forward(*self._inputs)  # cuDNN sets itself up in the first run, which cannot be recorded.
-            with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
-                self._outputs = forward(*self._inputs)
-
-    def __call__(self, given: list[Tensor]) -> _Answers:
-        """They are padded, and the next call overwrites them."""
-        for room, each in zip(self._inputs, given, strict=True):
-            room[: len(each)] = each
-        self._graph.replay()
-        return self._outputs

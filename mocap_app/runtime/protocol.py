@@ -1,6 +1,7 @@
 """A network as the rest of the app calls it, and the arrays that stay on its device from one call to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 import numpy as np
@@ -34,13 +35,28 @@ def batch_size(reader: object) -> int:
     return 64 if tensor_device(reader) else 8
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    return "out of memory" in str(error)  # Only CUDA has a class for it.
+
+
+@contextmanager
+def if_room() -> Iterator[None]:
+    """Leaves the block where the device runs out of memory, so that what follows can do without it."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+
+
 def to_host(array: Array) -> np.ndarray:
     """numpy has no bf16, so that comes as its bits."""
     if isinstance(array, np.ndarray):
         return array
     import torch
 
-    return (array.view(torch.uint16) if array.dtype == torch.bfloat16 else array).cpu().numpy()
+    array = array.cpu()
+    return (array.view(torch.uint16) if array.dtype == torch.bfloat16 else array).numpy()
 
 
 def beside(array: np.ndarray, other: Array) -> Array:

@@ -19,7 +19,8 @@ from mocap_app.video.planes import Coding, Planes, samples
 def warp_all(frames: Sequence[Planes], matrices: Sequence[np.ndarray], size: int, device: str) -> Tensor:
     """(B, size, size, 3) RGB bytes. A frame goes to the device once, as it was decoded, if it has a `coding`."""
     groups: dict[tuple[Coding, int], dict[Planes, dict[int, np.ndarray]]] = defaultdict(lambda: defaultdict(dict))
-    parts, places = [], np.empty(len(frames), int)
+    parts: list[Tensor] = []
+    places = np.empty(len(frames), int)
     for item, (planes, matrix) in enumerate(zip(frames, matrices, strict=True)):
         if coding := planes.coding:
             halvings, shares = planes.locate(matrix)

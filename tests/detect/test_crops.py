@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from mocap_app.detect import crops
 from mocap_app.detect.protocol import Detections
+from mocap_app.detect.sightings import misfit
 
 CROPS = st.tuples(st.floats(90, 110), st.floats(90, 110), st.floats(20, 100), st.floats(-3, 3)).map(np.array)
 quick = settings(max_examples=40, derandomize=True, deadline=None)
@@ -34,3 +35,11 @@ def test_hints_turn_with_the_keypoints_and_points_outside_are_unseen(crop):
     assert track.hints[0, :, 1:3] * crop[2] == pytest.approx(track.keypoints[0] - crop[:2], abs=1e-3)
     assert track.hints[0, 0, 0] == pytest.approx(crop[2])
     assert track.confidence.tolist() == [[1, 1, 0]]
+
+
+@quick
+@given(CROPS)
+def test_a_snapped_crop_stays_put_and_is_near_enough_for_the_detector(crop):
+    snapped = crops.snapped(crop)
+    assert (crops.snapped(snapped) == snapped).all()
+    assert misfit(snapped.astype(float), crop) < 0.6

@@ -4,12 +4,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mocap_app.detect import pace
+from mocap_app.detect.pictures import Picture
+from mocap_app.detect.runs import runs
+from mocap_app.detect.search import Search
 from mocap_app.detect.sightings import Sighting
+from mocap_app.detect.tracking import observe
 from mocap_app.detect.tracklets import Tracklet, packed
 from mocap_app.keypoints import KEYPOINT, MIRROR, pairs
 from mocap_app.observations import Clip
+from mocap_app.settings import Settings
+from mocap_app.video import Frame, Video
 from tests.detect.footage import GREEN, Puppet
 from tests.detect.test_tracking import assert_follows, shoot, walk
 
@@ -76,3 +84,41 @@ def test_nothing_is_interpolated_across_a_swap_of_sides_or_an_absence(short_take
     left, right = row.keypoints[pairs("wrist")]
     wrists = tracklet.rows["keypoints"][:6, KEYPOINT["left_wrist"]]
     np.testing.assert_allclose(wrists, [left] * 3 + [right] * 3, atol=1e-3)
+
+
+@given(st.lists(st.floats(0.004, 0.5), max_size=60), st.sampled_from([360, 1080, 2160]), st.sets(st.integers(1, 60)))
+def test_runs_hold_each_picture_once_and_strides_tell_what_comes_within_the_shot(steps, height, cuts):
+    clip = Clip(Path(), height * 16 // 9, height, np.cumsum([0, *steps]))
+    pictures = [Picture(Frame(index, None, None), clip) for index in pace.readable(clip)]
+    made = [*runs((picture, picture.index in {0, *cuts}) for picture in pictures)]
+    assert [picture for run in made for picture in run.pictures] == pictures
+    assert [run.pictures for run in made if run.opens_shot] == [[p] for p in pictures if p.index in {0, *cuts}]
+    assert [run.closes_shot for run in made] == [*(run.opens_shot for run in made[1:]), True]
+    ends = [run.pictures[-1] for run in made]
+    assert [end for run in made if run.strides for end in run.strides[0]] == ends
+    for place, run in enumerate(made):
+        told = [end for stride in run.strides for end in stride]
+        assert told == ends[place : place + len(told)] and not {end.index for end in told[1:]} & cuts
+        assert all(stride[-1].time - stride[0].time <= 0.28 for stride in run.strides)
+
+
+def test_one_person_is_detected_in_batches_and_each_look_only_once(blazepose, tmp_path, monkeypatch):
+    batches, detect = [], blazepose.detect
+    monkeypatch.setattr(blazepose, "detect", lambda crops: batches.append(len(crops)) or detect(crops))
+    monkeypatch.setattr(Search, "newcomers", lambda *_: [])
+    puppets = walk(200, 400, 65)
+
+    def progress(stage, done, total):
+        if done == 1:  # The first picture has been searched.
+            batches.clear()
+
+    with Video(shoot(tmp_path, puppets, fps=30)) as video:
+        [track] = observe(video, blazepose, Settings(device="cpu"), progress).tracks.values()
+    assert_follows(track, puppets)
+    assert batches.count(4) >= 7 and 32 <= sum(batches) <= 36
+
+
+def test_a_sudden_start_after_standing_still_is_followed(watch, tmp_path):
+    puppets = walk(120, 120, 17) + walk(120, 520, 16) + walk(520, 520, 9)
+    [track] = watch(shoot(tmp_path, puppets, fps=30)).tracks.values()
+    assert_follows(track, puppets)

@@ -15,6 +15,7 @@ from mocap_app.gui import lanes, theme
 from mocap_app.gui.workspace import INSPECTOR
 from mocap_app.keypoints import KEYPOINT
 from mocap_app.skeleton import JOINT
+from mocap_app.video import Video, previews
 from mocap_app.video.writer import VideoWriter
 from tests.gui.driver import LEFT, click, drag, pause, pixels, wait_until
 from tests.takes import SIZE, SPEED, make_take, steady_times, walker
@@ -76,6 +77,27 @@ def test_the_skeletons_go_ahead_of_a_jump_and_the_newest_picture_wins(viewer):
     viewer.settle()
     assert ahead == 17
     assert shown == [17]
+
+
+def test_a_jump_shows_a_preview_while_the_decoder_is_behind_and_never_an_older_picture(viewer, monkeypatch):
+    monkeypatch.setattr(previews, "_QUICK_PIXELS", 0)
+    decoder, shown = viewer.window.decoder, []
+    decoder.use(Video(viewer.document.clip.path))
+    wait_until(lambda: decoder.previews.finished)
+    gate, frame = threading.Event(), decoder.video.frame
+    started = threading.Event()
+    monkeypatch.setattr(decoder.video, "frame", lambda index: started.set() or (gate.wait() and frame(index)))
+    decoder.previewed.connect(lambda index, _: shown.append(("preview", index)))
+    decoder.decoded.connect(lambda index, _: shown.append(("sharp", index)))
+    try:
+        for index in (50, 20):
+            viewer.playhead.seek(index)
+            wait_until(lambda index=index: started.is_set() and ("preview", index) in shown)
+            assert pixels(viewer.video.picture).mean() == pytest.approx(4 * index, abs=2)
+    finally:
+        gate.set()
+    viewer.settle()
+    assert shown == [("preview", 50), ("preview", 20), ("sharp", 20)]
 
 
 def test_the_keys_of_a_video_editor(viewer):
