@@ -2,17 +2,17 @@
 
 python -m benchmarks.gpu [CLIP ...]
 
-A whole capture is timed, from opening the file to the solved take, once the networks are loaded. The best of three
-counts.
+The networks are loaded, and the best of three captures counts. "After decoding" runs from the first look for people to
+the solved take, with the decoded frames waiting in the CPU's memory. "With it" is all of `mocap_app.capture`.
 """
 
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import mocap_app
 from benchmarks import parity
@@ -22,29 +22,35 @@ from benchmarks.tables import heading, row
 from mocap_app import runtime
 from mocap_app.files import RESOURCES
 from mocap_app.lift import windows
+from mocap_app.progress import silent
 from mocap_app.solve import plumb
-from mocap_app.video.movie import Movie, MovieReader
+from mocap_app.video.movie import Movie
 
-CLIPS = ("720p-1min", "1080p-10s", "five-10s")
+CLIPS = ("720p-1min", "five-10s")
 
 
-def frames_a_second(clip: Path, model: str) -> float:
+def frames_a_second(clip: Path, model: str, first_stage: str) -> float:
+    """From the first report of that stage, or else from the call, to the solved take."""
     seconds = []
     for _ in range(3):
+        began: dict[str, float] = {"": time.perf_counter()}
         # Or it would remember the last capture's answers.
         plumb._fit.cache_clear()
         with patch.object(windows, "_memory", windows._Memory()):
-            start = time.perf_counter()
-            take = mocap_app.capture(clip, model=model)
-            seconds.append(time.perf_counter() - start)
+            take = mocap_app.capture(
+                clip, model=model, progress=lambda stage, *_, began=began: began.setdefault(stage, time.perf_counter())
+            )
+        seconds.append(time.perf_counter() - began[first_stage])
     return len(take.times) / min(seconds)
 
 
 @contextmanager
 def decoded(clip: Path) -> Iterator[None]:
     """Its frames wait in memory, as they come from the decoder."""
-    pictures = [*Movie(clip, lambda *_: None).reader(1).pictures(0)]
-    with patch.object(MovieReader, "pictures", lambda _, start: (each for each in pictures[start:])):
+    reader = Movie(clip, silent).reader(1)
+    pictures = [*reader.pictures(0)]
+    waiting = Mock(stream=reader.stream, pictures=lambda start: (each for each in pictures[start:]))
+    with closing(reader), patch.object(Movie, "reader", lambda *_: waiting):
         yield
 
 
@@ -52,9 +58,9 @@ def main(clips: list[Path]) -> None:
     heading(f"Frames a second on {runtime.device_name('auto')}", "clip", "model", "after decoding", "with it")
     for clip in clips:
         for model in ("mott", "app"):
-            whole = frames_a_second(clip, model)
+            whole = frames_a_second(clip, model, "")
             with decoded(clip):
-                row(clip.stem, f"`{model}`", frames_a_second(clip, model), whole)
+                row(clip.stem, f"`{model}`", frames_a_second(clip, model, "Finding people"), whole)
     with tempfile.TemporaryDirectory() as folder:
         heading("`mocap run`, start-up included", "clip", "seconds")
         row(clips[0].stem, measure([*MOCAP, "run", clips[0], "-o", Path(folder, "out.bvh")])[0])

@@ -49,9 +49,8 @@ class Scout:
         kept = {key: each for key, each in self._found.items() if key[1] == strides[0][-1].index} | found
         self._found = {key: each for key, each in kept.items() if key[0] not in self._astray}
         trails = {each: trails[each] for each in followers if each in trails and each not in self._astray}
-        if fresh := [
-            each for each in followers if each not in trails and (each, strides[0][0].index) not in self._found
-        ]:
+        first = strides[0][0].index
+        if fresh := [each for each in followers if each not in trails and (each, first) not in self._found]:
             trails |= self._catch_up(fresh, strides)
         self._job, self._astray = None, set()
         if trails and strides[1:]:

@@ -29,10 +29,8 @@ def warp_all(frames: Sequence[Planes], matrices: Sequence[np.ndarray], size: int
             places[item] = len(parts)
             parts.append(torch.as_tensor(planes.warp(matrix, size)[None], device=device))
     # torch counts both a view and a frame from -1 to 1.
-    to_frame, from_view = (
-        np.array([[2, 0, -1], [0, 2, -1]]),
-        np.array([[1, 0, 1], [0, 1, 1], [0, 0, 2 / size]]) * size / 2,
-    )
+    to_frame = np.array([[2, 0, -1], [0, 2, -1]])
+    from_view = np.array([[size, 0, size], [0, size, size], [0, 0, 2]]) / 2
     for (coding, halvings), group in groups.items():
         # Each frame is read for as many views as any has, so that none need be copied for each of its views.
         table, first = np.zeros((len(group), max(map(len, group.values())), 3, 3)), sum(map(len, parts))

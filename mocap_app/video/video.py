@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Self
 from weakref import WeakSet
@@ -74,11 +75,15 @@ class Video:
             frames = self._read(stack.enter_context(closing(self._source.reader(self._share))), start)
             pool = ThreadPoolExecutor(1, "decoder")
             stack.callback(pool.shutdown, cancel_futures=True)
-            pending = deque(pool.submit(next, frames) for _ in range(min(self._ahead, stop - start)))
-            for index in range(start, stop):
-                if index + self._ahead < stop:
-                    pending.append(pool.submit(next, frames))
-                yield pending.popleft().result()
+            # A few at a time, as each wait for the other thread costs as much as a small frame does.
+            most = max(1, self._ahead // 4)
+            counts = (min(most, stop - first) for first in range(start, stop, most))
+            asked = (pool.submit(lambda n: [*islice(frames, n)], count) for count in counts)
+            pending = deque(islice(asked, self._ahead // most))
+            while pending:
+                decoded = pending.popleft().result()
+                pending.extend(islice(asked, 1))
+                yield from decoded
 
     def frame(self, index: int) -> Frame:
         """Any frame. The next one and those just before are the quickest."""
