@@ -1,4 +1,4 @@
-"""How far whole captures on this machine's quick path lie from those by plain torch in fp32.
+"""How far captures on this machine's quick path lie from those by plain torch in fp32.
 
 python -m benchmarks.parity [CLIP ...]
 """
@@ -13,7 +13,7 @@ from benchmarks.peer import SHARED
 from benchmarks.tables import heading, row
 from mocap_app.files import RESOURCES
 from mocap_app.take import Take
-from tests.devices import plain_torch, poses
+from tests.devices import plain_torch, poses, through_crops_of
 
 
 def distance(quick: Take, plain: Take) -> float:
@@ -23,14 +23,17 @@ def distance(quick: Take, plain: Take) -> float:
 
 
 def main(clips: list[Path]) -> None:
-    quick = [mocap_app.capture(clip) for clip in clips]
+    takes = [mocap_app.capture(clip) for clip in clips]
+    again = [through_crops_of(take) for take in takes]
+    heading("From plain torch in fp32, mm about the hips", "clip", "a whole capture", "from the same crops")
+    rows = []
     with plain_torch():
-        distances = [distance(take, mocap_app.capture(take.clip.path, device="cpu")) for take in quick]
-    heading("From plain torch in fp32, about the hips", "clip", "mm")
-    for clip, millimetres in zip(clips, distances, strict=True):
-        row(clip.stem, millimetres)
-    if clips[1:]:
-        row("mean", float(np.mean(distances)))
+        for clip, take, quick in zip(clips, takes, again, strict=True):
+            whole = distance(take, mocap_app.capture(clip, device="cpu"))
+            rows.append((whole, distance(quick, through_crops_of(take, "cpu"))))
+            row(clip.stem, *rows[-1])
+    for summary in (np.median, np.mean) if clips[1:] else ():
+        row(summary.__name__, *summary(rows, axis=0).tolist())
 
 
 if __name__ == "__main__":

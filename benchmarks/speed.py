@@ -19,7 +19,7 @@ from benchmarks.tables import heading, row
 
 Command = list[str | Path]
 
-REPEATS = {"720p-2s": 5, "720p-1min": 2}
+REPEATS = {"720p-2s": 5, "720p-1min": 3}
 """The best of so many runs counts. Other clips are run once."""
 VARIED = ("portrait-1min", "480p-10s", "handheld-two-10s", "1080p-10s", "4k-5s", "five-10s")
 

@@ -1,13 +1,20 @@
 """Ways to run the networks other than the one that this machine would choose."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from mocap_app import runtime
-from mocap_app.detect import blazepose
+from mocap_app import registry, runtime
+from mocap_app.detect import blazepose, crops
+from mocap_app.detect.pictures import Picture, cut
+from mocap_app.detect.protocol import Detections
 from mocap_app.lift import lifter
+from mocap_app.progress import silent
+from mocap_app.reconstruct import reconstruct
 from mocap_app.runtime.direct import Direct
+from mocap_app.video import Video
 
 
 def _forget():
@@ -53,3 +60,18 @@ def poses(take):
     person = take.people[0]
     positions = take.camera.from_world(person.positions, person.frames)
     return positions - positions[:, :1]
+
+
+def through_crops_of(take, device="auto"):
+    """The main person with every network run again, on the crops that the take has."""
+    track, clip = take.observations.tracks[1], take.clip
+    detector = registry.detector("blazepose", device, silent)
+    with Video(clip.path) as video:
+        views = (
+            [(Picture(video.frame(frame), clip), crop)] for frame, crop in zip(track.frames, track.crops, strict=True)
+        )
+        images = runtime.join([cut(view, detector.size, detector.tensor_device) for view in views])
+    parts = [vars(detector.detect(images[first : first + 8])) for first in range(0, len(images), 8)]
+    found = Detections(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "maps"})
+    again = crops.place(found, track.crops, track.frames, clip.width, clip.height)
+    return reconstruct(replace(take.observations, tracks={1: again}), replace(take.settings, device=device))

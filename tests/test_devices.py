@@ -15,7 +15,7 @@ from mocap_app.files import RESOURCES
 from mocap_app.runtime.direct import Direct
 from mocap_app.video import device_planes
 from tests.command import millimetres, read_csv
-from tests.devices import like_a_gpu, plain_torch, poses
+from tests.devices import like_a_gpu, plain_torch, poses, through_crops_of
 
 SAMPLE = RESOURCES / "sample.mp4"
 # OpenVINO keeps to the instructions that ONEDNN_MAX_CPU_ISA allows, but still reports what the CPU could do.
@@ -64,6 +64,12 @@ def assert_batched_on(device, calls):
 
 def test_the_compiled_networks_capture_the_same_motion(plain):
     assert millimetres(poses(mocap_app.capture(SAMPLE, model="app", device="cpu")), poses(plain)) < 3
+
+
+def test_this_machine_gives_the_same_motion_from_the_same_crops(short_take):
+    quick = through_crops_of(short_take)
+    with plain_torch():
+        assert millimetres(poses(quick), poses(through_crops_of(short_take, "cpu"))) < 3
 
 
 def test_a_cpu_without_bf16_captures_the_same_motion(plain, tmp_path):

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from mocap_app.axes import LEGS, Limb, basis
 from mocap_app.rotations import X, Y, about, angle_between, between, two_bone_ik, unit
-from mocap_app.solve.floor import NEAR_FLOOR
+from mocap_app.solve.floor import NEAR_FLOOR, SUNK
 from mocap_app.solve.pose import HIPS, Pose
 from mocap_app.solve.signals import blur, bridge, runs
 
@@ -86,10 +86,10 @@ def _hold(soles: np.ndarray, planted: np.ndarray) -> np.ndarray:
         undo = -np.cumsum(np.r_[np.zeros((1, 3)), slip[run.start : run.stop - 1]], axis=0)
         shift[run] = undo - undo.mean(0)
         lowest = np.median((soles[run, :, 1] + shift[run, 1:2]).min(1))
-        shift[run, 1] -= lowest if lowest < NEAR_FLOOR else 0
+        shift[run, 1] -= lowest if -SUNK < lowest < NEAR_FLOOR else 0
     shift = bridge(shift, down)
     sunk = -(soles[..., 1].min(1) + shift[:, 1])
-    shift[:, 1] += blur(sunk.clip(0, 2 * NEAR_FLOOR), 0.03) * ~down
+    shift[:, 1] += blur(np.minimum(sunk, SUNK - sunk).clip(0, 2 * NEAR_FLOOR), 0.03) * ~down
     return shift
 
 

@@ -6,6 +6,8 @@ from mocap_app.rotations import Y, between
 
 NEAR_FLOOR = 0.07
 """A planted foot within this many metres of the floor is on it. One that is further off is on a step."""
+SUNK = 0.3
+"""A foot that seems up to this far below the floor is put on it. One that is deeper is on lower ground."""
 
 _LIFTER_ERROR, _LINES_ERROR = 0.06, 0.025
 """Radians by which up may be wrong, by where it comes from."""

@@ -9,7 +9,7 @@ from scipy.linalg import solveh_banded
 
 from mocap_app.lift.inputs import RATE
 from mocap_app.rotations import Y, unit
-from mocap_app.solve.floor import NEAR_FLOOR
+from mocap_app.solve.floor import NEAR_FLOOR, SUNK
 from mocap_app.solve.pose import Pose
 from mocap_app.solve.signals import differences, runs
 
@@ -58,7 +58,8 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
         for reach in (NEAR_FLOOR + 0.06 * abs(pose.sight[:, 1:2]), NEAR_FLOOR):
             heights = path[:, 1:2] + soles[..., 1]
             lowest = heights == np.where(contacts, heights, np.inf).min(1, keepdims=True)
-            down = contacts * lowest * np.where(heights < reach, 1 / (_FLOOR * give) ** 2, ~known[:, None] / _DRIFT**2)
+            on_floor = (heights < reach) & ((heights > NEAR_FLOOR - reach - SUNK) | ~known[:, None])
+            down = contacts * lowest * np.where(on_floor, 1 / (_FLOOR * give) ** 2, ~known[:, None] / _DRIFT**2)
             more = down.sum(1)[:, None, None] * np.outer(Y, Y)
             path = _solve(chain, weights + more, pulls - (down * soles[..., 1]).sum(1)[:, None] * Y)
     return path

@@ -114,6 +114,15 @@ def test_a_foot_on_a_step_stays_up():
     assert solved[30, ANKLES, 1] == pytest.approx(positions[30, ANKLES, 1], abs=0.02)
 
 
+def test_someone_who_jumps_down_just_before_the_end_lands_below_the_floor_on_straight_legs():
+    positions, orientations, contacts = standing(240)
+    positions[..., 1] -= np.clip(4.9 * ((np.arange(240) - 200).clip(0) / 30) ** 2, 0, 1.2)[:, None]
+    contacts[200:215] = False
+    solved, _ = solve(seen(positions, orientations, contacts))
+    assert solved[-1, ANKLES, 1] - solved[0, ANKLES, 1] == pytest.approx([-1.2, -1.2], abs=0.1)
+    assert knee_bends(solved)[205:].max() < 20
+
+
 def test_contacts_carry_the_path_when_the_camera_pans_and_travels(walk):
     eye = walk[0][:, 0] * [0.8, 0, 0] + [0, 1.5, 4]
     axes = aim(walk[0][:, 0] - eye, -Y)
