@@ -79,7 +79,7 @@ class Reel:
         if not block or block[-1].index != frames[-1]:
             block = []
         while len(frames):
-            block = block or list(self._read(frames[-self._most // 2 :]))
+            block = block or list(self._read(frames[-(self._most // 2) :]))
             frames = frames[: -len(block)]
             while block:
                 yield self._picture(block.pop())
