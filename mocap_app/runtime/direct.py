@@ -26,7 +26,7 @@ class Direct:
     def __init__(self, module: nn.Module, device: str, precision: Literal["fp32", "mixed", "fp16"] = "fp32") -> None:
         self.tensor_device, self._module, self._mixed = device, module.eval(), precision == "mixed"
         if precision == "fp16":
-            replay.batch_pointwise(module)
+            module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
             for name, part in module.named_children():
                 if name == EXACT:
                     part.register_forward_pre_hook(lambda _, inputs: tuple(each.float() for each in inputs))

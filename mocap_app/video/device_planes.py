@@ -5,7 +5,7 @@ It rounds wherever the CPU does: one level's difference in some pixels moves key
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -37,20 +37,16 @@ def warp_all(frames: Sequence[Planes], matrices: Sequence[np.ndarray], size: int
         for row, own in enumerate(group.values()):
             table[row, : len(own)] = [*own.values()]
             places[[*own]] = first + row * table.shape[1] + np.arange(len(own))
-        affine = torch.as_tensor((to_frame @ table @ from_view).reshape(-1, 1, 2, 3).astype(np.float32), device=device)
+        affine = torch.as_tensor((to_frame @ table @ from_view).reshape(-1, 2, 3).astype(np.float32), device=device)
         parts.append(_warp([*group], affine, coding, halvings, size))
     views = torch.cat(parts) if parts[1:] else parts[0]
     return views if np.array_equal(places, range(len(views))) else views[places]
 
 
-def upload(planes: Planes, device: torch.device | str) -> None:
-    planes.uploaded = planes.uploaded or [torch.from_numpy(p).to(device, non_blocking=True) for p in planes.stored]
-
-
 def _warp(frames: list[Planes], affine: Tensor, coding: Coding, halvings: int, size: int) -> Tensor:
-    """Views for matrices (N * R, 1, 2, 3), R of them for each frame."""
+    """Views for matrices (N * R, 2, 3), R of them for each frame."""
     for planes in frames:
-        upload(planes, affine.device)
+        planes.uploaded = planes.uploaded or [torch.as_tensor(each, device=affine.device) for each in planes.stored]
     luma = torch.stack([planes.uploaded[0] for planes in frames])[:, None].float()
     chroma = torch.stack([plane for planes in frames for plane in planes.uploaded[1:]]).unflatten(0, (-1, 2))
     y = _read(luma, affine, halvings, size)
@@ -64,15 +60,8 @@ def _read(planes: Tensor, affine: Tensor, halvings: int, side: int) -> Tensor:
     for _ in range(halvings):
         planes = functional.interpolate(planes, [(each + 1) // 2 for each in planes.shape[2:]], mode="bilinear")
         planes.add_(0.5).floor_()
-    grid = (_centres(side, affine.device) * affine).sum(-1)  # Not a matrix product, which may be in TF32.
+    grid = functional.affine_grid(affine, [len(affine), 1, side, side], align_corners=False)
     return functional.grid_sample(planes, grid.view(len(planes), -1, side, 2), align_corners=False).round_()
-
-
-@cache
-def _centres(side: int, device: torch.device) -> Tensor:
-    """(side², 1, 3) the x, y and 1 of each of a view's samples."""
-    y, x = (2 * np.indices((side, side)).reshape(2, -1, 1) + 1) / side - 1
-    return torch.tensor(np.stack([x, y, np.ones_like(x)], -1), dtype=torch.float32, device=device)
 
 
 @lru_cache(maxsize=1)
