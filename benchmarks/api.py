@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -11,17 +10,11 @@ import numpy as np
 
 import mocap_app
 from benchmarks.peer import clip_path
-from benchmarks.tables import heading, row
+from benchmarks.tables import heading, row, timed
 from mocap_app import outputs, pipeline
 from mocap_app.edits import Drag
 from mocap_app.inspection.inspector import Inspector
 from mocap_app.video import Video
-
-
-def timed(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 def scrubbing() -> None:

@@ -37,7 +37,6 @@ CLIPS = {
     "720p-2s": Recipe(_JUGGLER, (1280, 720), 2),
     "720p-1min": Recipe(_JUGGLER, (1280, 720), 60),
     "720p-10min": Recipe(_JUGGLER, (1280, 720), 600),
-    # The app was profiled on the juggler alone.
     "portrait-1min": Recipe(_SQUATS, (720, 1280), 60),
     "480p-10s": Recipe(("wild/upper_body_signing",), (640, 480), 10),
     "handheld-two-10s": Recipe(("wild/handheld_two_children",), (960, 540), 10),

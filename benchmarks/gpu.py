@@ -2,6 +2,8 @@
 
 python -m benchmarks.gpu [CLIP ...]
 
+Without clips it takes two that `benchmarks.clips` has made.
+
 The networks are loaded, and the best of three captures counts. "After decoding" runs from the first look for people to
 the solved take, with the decoded frames waiting in the CPU's memory. "With it" is all of `mocap_app.capture`.
 """
@@ -16,8 +18,8 @@ from unittest.mock import Mock, patch
 
 import mocap_app
 from benchmarks import parity
-from benchmarks.peer import clip_path
-from benchmarks.speed import MOCAP, measure
+from benchmarks.peer import MOCAP, clip_path
+from benchmarks.speed import measure
 from benchmarks.tables import heading, row
 from mocap_app import runtime
 from mocap_app.files import RESOURCES

@@ -13,13 +13,14 @@ from benchmarks.peer import SHARED
 from benchmarks.tables import heading, row
 from mocap_app.files import RESOURCES
 from mocap_app.take import Take
+from tests.command import millimetres
 from tests.devices import plain_torch, poses, through_crops_of
 
 
 def distance(quick: Take, plain: Take) -> float:
     """In millimetres, over the frames in which both have the main person."""
     _, ours, theirs = np.intersect1d(quick.people[0].frames, plain.people[0].frames, return_indices=True)
-    return 1000 * float(np.linalg.norm(poses(quick)[ours] - poses(plain)[theirs], axis=-1).mean())
+    return float(millimetres(poses(quick)[ours], poses(plain)[theirs]))
 
 
 def main(clips: list[Path]) -> None:

@@ -1,4 +1,7 @@
-"""Markdown tables, printed a row at a time so that a long run shows how it is going."""
+"""Timings, and Markdown tables, printed a row at a time so that a long run shows how it is going."""
+
+import time
+from collections.abc import Callable
 
 
 def heading(title: str, *columns: str) -> None:
@@ -14,3 +17,9 @@ def row(*cells: object) -> None:
         for cell in cells
     )
     print("|", " | ".join(map(str, texts)), "|", flush=True)
+
+
+def timed(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start

@@ -24,6 +24,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from benchmarks.tables import timed
 from mocap_app.gui.app import application
 from tests.gui.display import environment, xvfb
 from tests.gui.driver import Driver, pause, typing, wait_until
@@ -58,7 +59,7 @@ def measure(clip: Path) -> dict[str, float]:
             variables = os.environ | environment(display, Path(folder))
             return subprocess.check_output([sys.executable, *words], env=variables, cwd=Path(__file__).parents[1])
 
-        figures = {"window on screen": min(_timed(lambda: run("-c", _UNTIL_PAINTED)) for _ in range(2))}
+        figures = {"window on screen": min(timed(lambda: run("-c", _UNTIL_PAINTED)) for _ in range(2))}
         figures |= json.loads(run("-m", __spec__.name, clip.absolute(), folder))
     return {f"{name}, ms": 1000 * seconds for name, seconds in figures.items()}
 
@@ -85,7 +86,7 @@ def _capture(user: Driver, clip: Path) -> Figures:
 
 def _scrub(user: Driver) -> Figures:
     decoder, pose = user.window.decoder, user.workspace.stage.drawn
-    picture, previews = decoder.decoded, _timed(lambda: wait_until(lambda: decoder.previews.finished))
+    picture, previews = decoder.decoded, timed(lambda: wait_until(lambda: decoder.previews.finished))
     user.press("Home")
     steps = [_until(lambda: _press(user, "Right"), picture, pose) for _ in range(STEPS)]
     frames = np.random.default_rng(0).permutation(np.delete(np.arange(user.playhead.count), user.playhead.frame))
@@ -123,7 +124,7 @@ def _correct(user: Driver, folder: Path) -> Figures:
 
 def _inspect(user: Driver) -> Figures:
     user.press("Home")
-    figures = {"open the inspector": _timed(lambda: (user.press("F6"), pause(1), user.settle()))}
+    figures = {"open the inspector": timed(lambda: (user.press("F6"), pause(1), user.settle()))}
     for title in ("Sampling", "Attention"):
         user.show(title)
         signals = user.workspace.inspecting.shown, user.window.decoder.decoded, user.workspace.stage.drawn
@@ -144,17 +145,11 @@ def _open_long(user: Driver, folder: Path) -> Figures:
         clip = video.clip
     size = clip.width, clip.height
     [project] = make_take([walker(clip.times, size=size)], clip.times, clip.path, size).export(folder / "long.mocap")
-    return {"open a 10-minute take": _timed(lambda: (user.window.filing.open(project), user.settle()))}
+    return {"open a 10-minute take": timed(lambda: (user.window.filing.open(project), user.settle()))}
 
 
 def _press(user: Driver, key: str) -> None:
     QTest.keySequence(user.window, QKeySequence(key))
-
-
-def _timed(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
 
 
 def _waits(act: Callable[[], object], *signals: SignalInstance) -> list[float]:

@@ -59,7 +59,7 @@ class Follower:
         return self._unlike(sighting) * (0.5 + _BY_PLACE * self.leap(sighting, time))
 
     def is_stranger(self, sighting: Sighting, time: float) -> bool:
-        """Mostly the colours alone settle it, which is quicker."""
+        """Whether the surprise is above 1. Mostly the colours alone rule that out, which is quicker."""
         return self._unlike(sighting) * (0.5 + _BY_PLACE) > 1 and self.surprise(sighting, time) > 1
 
     def _unlike(self, sighting: Sighting) -> float:
