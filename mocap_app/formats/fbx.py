@@ -6,7 +6,6 @@ axes and the unit that it gave each bone, and the real motion is then put in the
 
 import json
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -67,9 +66,8 @@ def write(take: Take, path: Path, options: ExportOptions, progress: Progress) ->
             trials[file_path] = trial, target
         try:
             blender.run(SCRIPT, json.dumps(jobs), progress)
-            with ThreadPoolExecutor() as pool:
-                for finished in [pool.submit(trial.finish, target, own) for own, (trial, target) in trials.items()]:
-                    finished.result()
+            for file_path, (trial, target) in trials.items():
+                trial.replace_in(Fbx.read(target)).write(file_path)
         except MocapError as error:
             raise MocapError(f"{path.name}: {error}") from error
         except ValueError as error:
@@ -98,9 +96,7 @@ class _Trial:
         self._glb.animate(fps, self._turns, self._places)
         self._glb.write(path)
 
-    def finish(self, converted: Path, path: Path) -> None:
-        """Write Blender's conversion with the real motion in place of the trial's."""
-        fbx = Fbx.read(converted)
+    def replace_in(self, fbx: Fbx) -> Fbx:
         ticks = np.round(np.arange(self._count) * (TICKS / self._fps))
         waiting = dict(self._angles)
         for curves in _curves_by_model(fbx):
@@ -122,7 +118,7 @@ class _Trial:
         if waiting:
             raise ValueError(f"the bone {self._glb.document['nodes'][min(waiting)]['name']!r} does not move in it")
         _set_end(fbx, ticks[-1])
-        fbx.write(path)
+        return fbx
 
     def _real_angles(self, node: int, converted: Rotation) -> np.ndarray:
         axes = (converted[1:] * converted[0].inv()).as_rotvec().T / self._angles[node]
