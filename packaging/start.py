@@ -8,15 +8,36 @@ python3 packaging/start.py ...          any other words go to `mocap`
 
 import hashlib
 import os
+import platform
 import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
-if sys.version_info < (3, 11):  # noqa: UP036 (this script is what an older Python meets first)
-    sys.exit(f"Python 3.11 or later is needed; this is {sys.version.split()[0]}.")
+OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
+MACHINES = {("linux", "x86_64"), ("linux", "aarch64"), ("darwin", "arm64"), ("win32", "AMD64")}
+"""Those for which torch, OpenVINO and Qt are all built."""
 
+
+def refuse_unsupported() -> None:
+    """pip would fail on these too, but after minutes and with no plain word. An older Python must be able to run it."""
+    if not OLDEST_PYTHON <= sys.version_info[:2] <= NEWEST_PYTHON:
+        versions = (*OLDEST_PYTHON, *NEWEST_PYTHON, *sys.version_info[:2])
+        sys.exit("Python {}.{} to {}.{} is needed, and this is {}.{}. Start it with one of those.".format(*versions))
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        sys.exit("This is a free-threaded Python, for which Qt is not built. Start it with an ordinary one.")
+    if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+        sys.exit("torch is no longer built for Intel Macs. On a Mac with Apple silicon, use an arm64 Python.")
+    if (sys.platform, platform.machine()) not in MACHINES or sys.maxsize < 2**32 or platform.libc_ver()[0] == "musl":
+        sys.exit(
+            f"This Python ({sysconfig.get_platform()}) is not supported. The app needs a 64-bit one on Linux with "
+            "glibc (x86-64 or Arm), on Windows (x86-64), or on a Mac with Apple silicon."
+        )
+
+
+refuse_unsupported()
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 from mocap_app import system_libraries  # noqa: E402

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -23,13 +24,15 @@ _OPTIONS = {
     "pattern_type": "none",
     "max_pixels": str(limits.MAX_PIXELS),
 }
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+"""Cameras write tags that are not UTF-8. PyAV 18, the last for Python 3.11, refuses those unless it is told not to."""
 
 
 def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
     """The file and its main video stream."""
     try:
         # The prefix keeps FFmpeg from reading a name such as `take:1.mp4` as a protocol.
-        container = av.open(f"file:{os.fspath(path)}", options=_OPTIONS, metadata_errors="replace")
+        container = av.open(f"file:{os.fspath(path)}", options=_OPTIONS, **_ANY_METADATA)
     except OSError as error:
         raise MocapError(f"{path}: cannot be read ({error.strerror})") from error
     except av.FFmpegError as error:
@@ -48,8 +51,8 @@ def _main_stream(path: Path, container: InputContainer) -> av.VideoStream:
     streams = [stream for stream in streams if stream.codec_context]
     if not streams:
         raise MocapError(f"{path}: its video codec is not supported; convert it to H.264")
-    stream = max(streams, key=lambda stream: stream.width * stream.height)
-    limits.check_size(path, stream.width, stream.height)
+    stream = max(streams, key=lambda stream: stream.codec_context.width * stream.codec_context.height)
+    limits.check_size(path, stream.codec_context.width, stream.codec_context.height)
     limits.check_length(path, 0, declared_seconds(stream))
     return stream
 

@@ -56,7 +56,7 @@ def build_index(path: Path, container: InputContainer, stream: av.VideoStream, p
     pts, dts = (table[name] * float(stream.time_base or 0) for name in ("pts", "dts"))
 
     # Frames that are reordered cannot have timestamps that only rise: FFmpeg has made those up.
-    counted = bool(np.isnan(pts[shown]).any() or (stream.has_b_frames and np.all(np.diff(pts) >= 0)))
+    counted = bool(np.isnan(pts[shown]).any() or (stream.codec_context.has_b_frames and np.all(np.diff(pts) >= 0)))
     if counted:
         stamps = next((clock for clock in (pts, dts) if np.all(np.diff(clock) > 0)), np.arange(len(table)) * step)
     else:

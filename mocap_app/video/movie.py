@@ -70,8 +70,9 @@ class MovieReader:
 
     def _open(self) -> None:
         self._file, self.stream = container.open_video(self._path)
-        self.stream.thread_type, self.stream.thread_count = "AUTO", self._threads
-        self.stream.codec_context.options = {"max_pixels": str(limits.MAX_PIXELS)}
+        decoder = self.stream.codec_context
+        decoder.thread_type, decoder.thread_count = "AUTO", self._threads
+        decoder.options = {"max_pixels": str(limits.MAX_PIXELS)}
 
     def close(self) -> None:
         self._file.close()

@@ -20,10 +20,9 @@ class VideoWriter:
         self._file = av.open(f"file:{path}", "w", format="mp4", options={"movflags": "faststart"})
         rate = Fraction(fps).limit_denominator(1001)
         self._stream = self._file.add_stream("libx264", rate, options={"crf": str(crf), "preset": preset})
-        self._stream.width, self._stream.height = width + width % 2, height + height % 2
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.thread_type = "AUTO"
         codec = self._stream.codec_context
+        codec.width, codec.height = width + width % 2, height + height % 2
+        codec.pix_fmt, codec.thread_type = "yuv420p", "AUTO"
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
         self._padding = ((0, height % 2), (0, width % 2), (0, 0))
