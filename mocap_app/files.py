@@ -1,11 +1,14 @@
 """Where the app keeps its files, and how it writes them so that a crash never leaves half of one."""
 
+import hashlib
 import io
 import os
 import shutil
+import sys
 import tempfile
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -18,6 +21,17 @@ RESOURCES = Path(__file__).parent / "resources"
 def cache_dir() -> Path:
     """The folder for what can be fetched or computed again. `MOCAP_CACHE` moves it."""
     return Path(os.environ.get("MOCAP_CACHE") or platformdirs.user_cache_dir("mocap-app", appauthor=False))
+
+
+def state_dir() -> Path:
+    """The folder for what the app remembers between runs and cannot compute again."""
+    return platformdirs.user_state_path("mocap-app", appauthor=False)
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
@@ -42,9 +56,41 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def draft_folder(path: Path) -> Iterator[Path]:
-    """A temporary folder beside `path`, from which a file can be moved there in one step."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".mocap-") as folder:
-        yield Path(folder)
+    """A temporary folder beside `path`, from which a file can be moved there in one step.
+
+    It is on a list for as long as it lasts, so that if this process is killed, the next one to write removes it.
+    """
+    folder = path.parent / f".mocap-{uuid.uuid4().hex[:12]}"
+    with ExitStack() as stack:
+        with suppress(OSError):
+            stack.enter_context(_listed(folder))
+        # On Windows a private folder would hand that on to its files, which should get the outer folder's permissions.
+        folder.mkdir(0o777 if os.name == "nt" else 0o700)
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield folder
+
+
+@contextmanager
+def _listed(folder: Path) -> Iterator[None]:
+    """Each entry holds the place of a draft folder, and is locked while the process that made it lives."""
+    from filelock import FileLock
+
+    listing = state_dir() / "drafts"
+    listing.mkdir(parents=True, exist_ok=True)
+    for left in listing.glob("*.place"):
+        with suppress(OSError), FileLock(left.with_suffix(".lock"), timeout=0):
+            shutil.rmtree(Path(os.fsdecode(left.read_bytes())) / left.stem, ignore_errors=True)
+            left.unlink()
+            left.with_suffix(".lock").unlink()
+    entry, lock = listing / f"{folder.name}.place", listing / f"{folder.name}.lock"
+    try:
+        with FileLock(lock):
+            entry.write_bytes(os.fsencode(folder.parent.absolute()))
+            yield
+    finally:
+        for file in (entry, lock):
+            with suppress(OSError):
+                file.unlink()
 
 
 def flush(path: Path) -> None:
@@ -60,7 +106,21 @@ def atomic(path: Path) -> Iterator[Path]:
         draft = folder / path.name
         yield draft
         flush(draft)
-        draft.replace(path)
+        put_in_place(draft, path)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Move a draft to `path` in one step. It takes on the permissions of a file that is there."""
+    if path.is_file():
+        old = path.stat()
+        # Some file systems have no owners or permissions, and only root may give a file away.
+        for owner in (-1, old.st_uid) if sys.platform != "win32" else ():
+            with suppress(OSError):
+                os.chown(draft, owner, old.st_gid)
+        with suppress(OSError):
+            shutil.copystat(path, draft)  # On Linux that includes an access control list.
+            os.utime(draft)
+    draft.replace(path)
 
 
 def scratch_file(most: float) -> tuple[io.RawIOBase, float]:

@@ -1,7 +1,7 @@
 """Which files a job writes and in what formats, settled and checked before the work starts."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from mocap_app import registry
@@ -57,9 +57,15 @@ def check_clashes(jobs: Sequence[tuple[Path, Sequence[Path]]], also_read: Iterab
             makers[identity] = source
 
 
-def write(take: Take, paths: Iterable[Path], options: ExportOptions, progress: Progress = silent) -> list[Path]:
+def write(
+    take: Take,
+    paths: Iterable[Path],
+    options: ExportOptions,
+    progress: Progress = silent,
+    confirmed: Collection[Path] = (),
+) -> list[Path]:
     """All of the files, or none."""
-    return export.export(take, exporters_for(paths), options, progress)
+    return export.export(take, exporters_for(paths), options, progress, confirmed=confirmed)
 
 
 def _identity(path: Path) -> object:

@@ -12,6 +12,7 @@ import mocap_app
 from mocap_app import runtime
 from mocap_app.detect import spool
 from mocap_app.files import RESOURCES
+from mocap_app.runtime import machine
 from mocap_app.runtime.direct import Direct
 from mocap_app.video import device_planes
 from tests.command import millimetres, read_csv
@@ -127,3 +128,15 @@ def test_a_gpu_that_really_runs_out_of_memory_goes_on_with_smaller_batches(gpu):
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert network._most < 16
+
+
+def test_a_gpu_that_cannot_run_a_kernel_is_passed_over(monkeypatch):
+    """The CPU build of torch fails at its first CUDA kernel, as a CUDA build does on a GPU that is too old for it."""
+    if torch.version.cuda:
+        pytest.skip("this build of torch has CUDA kernels")
+    monkeypatch.setattr(machine, "_has_driver", lambda: True)
+    monkeypatch.setattr(machine, "_gpus", machine._gpus.__wrapped__)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert runtime.choose_device("auto") == "cpu"
+    with pytest.raises(mocap_app.MocapError, match=r"device cuda: this build of torch cannot run on it \(.*CUDA"):
+        runtime.choose_device("cuda")

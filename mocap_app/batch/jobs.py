@@ -74,7 +74,7 @@ def plan_one(
     size: tuple[int, int] | None = None,
     **settings: Any,
 ) -> Job:
-    """A job whose files the user has named. It is always done, and replaces them."""
+    """A job whose files the user has named. It is always done."""
     job = Job(source, tuple(paths), options, settings, video, size)
     _check_together([job], options, settings, video)
     return job

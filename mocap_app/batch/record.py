@@ -2,16 +2,15 @@
 
 import hashlib
 import json
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from mocap_app import outputs, registry
+from mocap_app import outputs, overwriting, registry
 from mocap_app.batch.ingredients import digest, program, source_files, weights_files
 from mocap_app.batch.jobs import Job, Result
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic
+from mocap_app.files import atomic, writing
 from mocap_app.formats import format_of, project
 from mocap_app.lift import architectures, weights
 from mocap_app.progress import Progress
@@ -30,6 +29,8 @@ class _Entry:
     family: dict[str, str]
     """The digest, by name, of this file and of those for the other people."""
     notes: list[str]
+    before: dict[str, str] = field(default_factory=dict)
+    """The same as `family`, of the files that these replace. They stay if the app is killed while it puts these in."""
 
 
 class Record:
@@ -37,6 +38,7 @@ class Record:
 
     def __init__(self, job: Job, settings: Settings, progress: Progress) -> None:
         self._job = job
+        self._outdated: list[Path] = []
         self._place = _hash(_footage(job.source).resolve())
         self._content = digest(source_files(job.source), progress)
         models = weights_files(settings.model)
@@ -66,32 +68,41 @@ class Record:
             written += family
         return Result(self._job.source, tuple(written), tuple(entry.notes if entry else ()), skipped=True)
 
-    def approve(self, paths: Iterable[Path]) -> None:
-        """Refuse to replace another clip's files, or the user's own work."""
-        for path in filter(Path.is_file, paths):
-            entry = _read(path)
-            if entry and not self._owns(entry):
+    def check(self, paths: Iterable[Path]) -> None:
+        """Refuse to replace any file but this clip's own earlier outputs, as they were written."""
+        for path in filter(overwriting.has_content, paths):
+            if not (entry := _read(path)):
+                raise overwriting.not_ours(path)
+            if not self._owns(entry):
                 cause = f"came from another clip than {self._job.source}"
-            elif project.is_project(path) and _corrected(path, entry):
+            elif digest([path]) in (entry.family[path.name], entry.before.get(path.name)):
+                continue
+            elif project.is_project(path):
                 cause = f"holds corrections, which capturing {self._job.source} again would lose"
             else:
-                continue
+                raise overwriting.changed(path)
             raise MocapError(f"{path}: {cause}; move it away, or choose another folder")
 
-    def keep(self, written: Sequence[Path], notes: Sequence[str]) -> None:
-        (self._job.outputs[0].parent / FOLDER).mkdir(exist_ok=True)
-        for path in self._job.outputs:
-            name = re.compile(rf"{re.escape(path.stem)}(\.p\d+)?{re.escape(path.suffix)}")
-            # The file of someone who is no longer found would pass for part of the new result.
-            if (old := _read(path)) and self._owns(old):
-                for file in _untouched(path, old):
-                    if file not in written and name.fullmatch(file.name):
-                        file.unlink()
-            family = {file.name: digest([file]) for file in written if name.fullmatch(file.name)}
-            entry = _Entry(self._place, self._content, self._recipe, family, list(notes))
-            for member in family:
-                with atomic(_entry_path(path.with_name(member))) as draft:
-                    draft.write_text(json.dumps(asdict(entry)), encoding="utf-8")
+    def approve(self, drafts: Mapping[Path, Path], notes: Sequence[str]) -> None:
+        """Check the files that are about to be put in place, and enter them."""
+        self.check(drafts)
+        with writing(self._job.outputs[0].parent / FOLDER):
+            (self._job.outputs[0].parent / FOLDER).mkdir(exist_ok=True)
+            for path in self._job.outputs:
+                own = {file: draft for file, draft in drafts.items() if draft.parent == drafts[path].parent}
+                if (old := _read(path)) and self._owns(old):
+                    self._outdated += (file for file in _untouched(path, old) if file not in drafts)
+                family = {file.name: digest([draft]) for file, draft in own.items()}
+                before = {file.name: digest([file]) for file in own if file.is_file()}
+                entry = _Entry(self._place, self._content, self._recipe, family, list(notes), before)
+                for file in own:
+                    with atomic(_entry_path(file)) as draft:
+                        draft.write_text(json.dumps(asdict(entry)), encoding="utf-8")
+
+    def remove_outdated(self) -> None:
+        """The file of someone who is no longer found would pass for part of the new result."""
+        for file in self._outdated:
+            file.unlink(missing_ok=True)
 
     def _owns(self, entry: _Entry) -> bool:
         """A clip may have changed, or have moved."""
@@ -118,16 +129,6 @@ def _read(path: Path) -> _Entry | None:
 
 def _untouched(path: Path, entry: _Entry) -> list[Path]:
     return [file for name, kept in entry.family.items() if digest([file := path.with_name(name)]) == kept]
-
-
-def _corrected(path: Path, entry: _Entry | None) -> bool:
-    """Whether the project was saved again since the batch wrote it, or, if that is not known, holds edits."""
-    if entry and path in _untouched(path, entry):
-        return False
-    try:
-        return bool(project.load(path).edits or entry)
-    except MocapError:
-        return False
 
 
 def _hash(value: object) -> str:

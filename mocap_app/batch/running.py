@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 
 from mocap_app import outputs, pipeline
 from mocap_app.batch.jobs import Job, Result
@@ -84,13 +85,16 @@ class _Work:
         self._record = Record(job, self.settings, progress) if job.recorded else None
         self.earlier = self._record.earlier() if self._record else None
         if self._record and not self.earlier:
-            self._record.approve(job.outputs)
+            self._record.check(job.outputs)
+        elif not self._record and not project.is_project(job.source):
+            for path in job.outputs:
+                export.check_named(path)
 
     def finish(self, take: Take) -> Result:
-        approve = self._record.approve if self._record else None
+        approve = partial(self._record.approve, notes=take.notes) if self._record else None
         written = export.export(take, self._exporters, self.job.options, self._progress, approve)
         if self._record:
-            self._record.keep(written, take.notes)
+            self._record.remove_outdated()
         return Result(self.job.source, tuple(written), take.notes)
 
 

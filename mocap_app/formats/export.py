@@ -1,18 +1,22 @@
 """Runs exporters so that either all of their files appear, or none."""
 
+import filecmp
 import pkgutil
 import shutil
-import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from mocap_app import overwriting
 from mocap_app.errors import MocapError
-from mocap_app.files import draft_folder, flush, writing
-from mocap_app.formats import Exporter
+from mocap_app.files import draft_folder, flush, put_in_place, writing
+from mocap_app.formats import Exporter, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.progress import Progress, silent
 from mocap_app.take import Take
+
+Approve = Callable[[Mapping[Path, Path]], None]
+"""Given each file's draft before any is put in place. Raises `MocapError` for one that may not be replaced."""
 
 
 def check(outputs: Mapping[Path, Exporter], options: ExportOptions, source: Path) -> None:
@@ -30,32 +34,62 @@ def check_means(outputs: Mapping[Path, Exporter], options: ExportOptions) -> Non
                 pkgutil.resolve_name(exporter.check)(options)
 
 
+def check_named(path: Path, take: Take | None = None) -> None:
+    """Refuse to replace the user's own work in a file that they named. Without a take, it is for a new capture."""
+    with writing(path):
+        if project.is_project(path) and path.is_file():
+            if take and project.was_opened_from(take, path):
+                return
+            # A script that makes its own corrections may replace what it wrote before.
+            if project.would_lose(path, take) and not (take and take.edits and overwriting.is_unchanged_export(path)):
+                raise MocapError(f"{path}: holds corrections, which would be lost; move it away, or write elsewhere")
+        overwriting.check(path)
+
+
 def export(
     take: Take,
     outputs: Mapping[Path, Exporter],
     options: ExportOptions,
     progress: Progress = silent,
-    approve: Callable[[Iterable[Path]], None] | None = None,
+    approve: Approve | None = None,
+    confirmed: Collection[Path] = (),
 ) -> list[Path]:
     """Write each path with its exporter. Gives every file written: some formats add one for each further person.
 
-    `approve` is told of all those files before any is put in place, and may raise to stop that.
+    `overwriting` decides what may be replaced, unless `approve` does. The user has agreed to replace the `confirmed`.
     """
     check(outputs, options, take.clip.path)
     drafts: dict[Path, Path] = {}
+    jobs: dict[Path, str | None] = {}
     with ExitStack() as folders:
         for path, exporter in outputs.items():
             with writing(path):
                 folder = folders.enter_context(draft_folder(path))
                 pkgutil.resolve_name(exporter.writer)(take, folder / path.name, options, progress)
                 for draft in sorted(folder.iterdir(), key=lambda draft: (draft.name != path.name, draft.name)):
-                    _check_target(path.with_name(draft.name), take.clip.path, options)
+                    target = path.with_name(draft.name)
+                    _check_target(target, take.clip.path, options)
+                    if target in drafts:
+                        raise MocapError(f"{target}: two of the outputs would write this file; choose another name")
                     flush(draft)
-                    drafts[path.with_name(draft.name)] = draft
+                    drafts[target], jobs[target] = draft, None if target == path else path.name
         if approve:
             approve(drafts)
+        else:
+            for path in (path for path in drafts if path not in confirmed):
+                _check_replaceable(path, drafts[path], jobs[path], take)
         _publish(drafts)
+    for path in drafts:
+        overwriting.note(path, jobs[path])
     return list(drafts)
+
+
+def _check_replaceable(path: Path, draft: Path, job: str | None, take: Take) -> None:
+    with writing(path):
+        if job is None:
+            check_named(path, take)
+        elif not (path.is_file() and filecmp.cmp(path, draft, shallow=False)):
+            overwriting.check(path, job)
 
 
 def _check_target(path: Path, source: Path, options: ExportOptions) -> None:
@@ -74,8 +108,8 @@ def _publish(drafts: dict[Path, Path]) -> None:
             with writing(path):
                 backup = None
                 if path.exists() and count < len(drafts):
-                    backup = Path(shutil.copy2(path, tempfile.mkdtemp(dir=draft.parent)))
-                draft.replace(path)
+                    backup = Path(shutil.copy2(path, draft.with_name(f"{draft.name}.old")))
+                put_in_place(draft, path)
                 if backup:
                     undo.callback(backup.replace, path)
                 else:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mocap_app import overwriting
 from mocap_app.files import atomic, writing
 from mocap_app.inspection.values import Numbers
 
@@ -16,9 +17,11 @@ def npz(numbers: Numbers, person: int, frame: int) -> bytes:
     return file.getvalue()
 
 
-def write_all(files: dict[Path, bytes]) -> None:
-    """None of them is put in place until all are written."""
+def write_all(files: dict[Path, bytes], job: str | None = None) -> None:
+    """None of them is put in place until all are written. `job` is as in `overwriting`."""
     with ExitStack() as drafts:
         for path, content in files.items():
             drafts.enter_context(writing(path))
             drafts.enter_context(atomic(path)).write_bytes(content)
+    for path in files:
+        overwriting.note(path, job)

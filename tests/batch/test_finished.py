@@ -12,7 +12,7 @@ import pytest
 from mocap_app import Cancelled, batch
 from mocap_app.edits import Rename
 from mocap_app.files import RESOURCES
-from mocap_app.formats import project
+from mocap_app.formats import export, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.lift import weights
 from mocap_app.settings import Settings
@@ -73,13 +73,58 @@ def test_another_choice_does_it_again(choices):
     assert [outcome("a.json", **choices), outcome("a.json", **choices)] == ["done", "skipped"]
 
 
-@pytest.mark.parametrize("name", ["a.json", "out/a.bvh", "out/a.p2.bvh", "out/.mocap-finished/a.bvh.json"])
-def test_one_changed_byte_does_it_again(name):
-    run(keypoints("a.json", people=2))
+def change_a_byte(name):
     file, before = Path(name), Path(name).stat()
-    file.write_bytes(file.read_bytes().replace(b" ", b"\t" if name == "a.json" else b"!", 1))
+    file.write_bytes(file.read_bytes().replace(b" ", b"\t", 1))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_one_changed_byte_does_it_again():
+    run(keypoints("a.json", people=2))
+    change_a_byte("a.json")
     assert [outcome("a.json"), outcome("a.json")] == ["done", "skipped"]
+
+
+@pytest.mark.parametrize("name", ["out/a.bvh", "out/a.p2.bvh"])
+def test_an_edited_output_is_never_replaced(name):
+    run(keypoints("a.json", people=2))
+    change_a_byte(name)
+    before = contents()
+    assert outcome("a.json", again=True).startswith(f"{name}: was changed since")
+    assert contents() == before
+
+
+def test_an_edited_file_of_someone_who_is_no_longer_found_stays():
+    run(keypoints("a.json", people=2))
+    change_a_byte("out/a.p2.bvh")
+    assert outcome(keypoints("a.json")) == "done"
+    assert Path("out/a.p2.bvh").exists()
+
+
+@pytest.mark.parametrize("name", ["out/a.mp4", "out/a.bvh", "out/a.p2.bvh"])
+def test_a_file_that_the_batch_did_not_write_is_never_replaced(name):
+    Path("out").mkdir()
+    Path(name).write_text("the user's own")
+    assert outcome(keypoints("a.json", people=2), ["bvh", "mp4"], again=True).startswith(f"{name}: would be replaced")
+    assert contents() == {Path(name): b"the user's own"}
+
+
+def test_a_damaged_record_replaces_nothing():
+    run(keypoints("a.json"))
+    Path("out/.mocap-finished/a.bvh.json").write_text("{")
+    assert "would be replaced" in outcome("a.json")
+
+
+def test_a_batch_that_died_while_putting_files_in_place_goes_on(monkeypatch):
+    def die_after_one(drafts):
+        Path("out/a.bvh").write_bytes(drafts[Path("out/a.bvh")].read_bytes())
+        raise KeyboardInterrupt
+
+    run(keypoints("a.json", people=2))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(export, "_publish", die_after_one)
+        run("a.json", height=1.9)
+    assert [outcome("a.json", height=1.9), outcome("a.json", height=1.9)] == ["done", "skipped"]
 
 
 def test_a_deleted_output_is_made_again():

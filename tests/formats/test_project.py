@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 import zipfile
 from dataclasses import fields, is_dataclass, replace
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from mocap_app import pipeline
 from mocap_app.edits import Drag, Edit, Rename, Trim
 from mocap_app.errors import MocapError
-from mocap_app.formats import project
+from mocap_app.formats import EXPORTERS, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.settings import Settings
 from tests.formats.helpers import write
@@ -32,7 +33,7 @@ def anything(kind):
 def assert_same(saved, loaded):
     if is_dataclass(saved):
         assert isinstance(loaded, type(saved))
-        for field in fields(saved):
+        for field in (field for field in fields(saved) if field.name != "origin"):
             assert_same(getattr(saved, field.name), getattr(loaded, field.name))
     elif isinstance(saved, dict):
         assert_same(tuple(saved.items()), tuple(loaded.items()))
@@ -65,7 +66,7 @@ def rewrite(path, name, change):
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     edits=st.lists(st.one_of(*map(anything, get_args(Edit))), max_size=8),
-    chosen=anything(Settings),
+    chosen=anything(Settings).filter(lambda chosen: not Path(chosen.model).is_absolute()),
     people=st.lists(st.tuples(st.sets(st.integers(0, 5), min_size=1), st.text(), st.booleans()), max_size=3),
 )
 def test_any_take_comes_back_exactly(tmp_path_factory, edits, chosen, people):
@@ -173,3 +174,73 @@ def test_damage_is_reported_or_changes_nothing(tmp_path_factory, place, flip, cu
         assert str(error).startswith(str(path))
     else:
         assert_same(whole, take)
+
+
+def on_another_machine(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "someone else's state"))
+
+
+@pytest.mark.parametrize("suffix", [".mocap", *(exporter.suffix for exporter in EXPORTERS.values())])
+def test_no_output_names_the_users_folders(tmp_path, suffix):
+    for folder in ("kim_jones/clinic", "kim_jones/networks", "kim_jones/sent"):
+        (tmp_path / folder).mkdir(parents=True)
+    weights = tmp_path / "kim_jones/networks/mine.safetensors"
+    weights.write_bytes(b"weights")
+    take = walking_take(3, path=tmp_path / "kim_jones/clinic/clip.mp4")
+    take = replace(take, settings=Settings(model=str(weights)))
+    for path in take.export(tmp_path / f"kim_jones/sent/a{suffix}"):
+        assert not re.search(f"kim_jones|clinic|networks|{tmp_path.name}".encode(), path.read_bytes())
+
+
+def test_saving_a_version_1_project_again_drops_its_path(tmp_path):
+    with zipfile.ZipFile(SAMPLES / "version1.mocap") as archive:
+        old = Path(json.loads(archive.read("project.json"))["video"]["video"])
+    take = project.load(SAMPLES / "version1.mocap")
+    project.save(take, tmp_path / "a.mocap")
+    assert old.as_posix().encode() not in (tmp_path / "a.mocap").read_bytes()
+    assert_same(replace(take, observations=None), replace(project.load(tmp_path / "a.mocap"), observations=None))
+
+
+def test_a_folder_that_is_handed_on_finds_its_video_and_weights(saved, tmp_path, monkeypatch):
+    path, video = saved
+    video.with_name("mine.safetensors").write_bytes(b"weights")
+    project.save(replace(project.load(path), settings=Settings(model=str(video.with_name("mine.safetensors")))), path)
+    (tmp_path / "shoot").rename(tmp_path / "received")
+    on_another_machine(monkeypatch, tmp_path)
+    take = project.load(tmp_path / "received/work/a.mocap")
+    assert take.clip.path == tmp_path / "received/footage/clip.mp4"
+    assert take.settings.model == str(tmp_path / "received/footage/mine.safetensors")
+
+
+def test_a_project_that_comes_back_from_someone_without_the_video_still_finds_it(saved, tmp_path, monkeypatch):
+    path, video = saved
+    (tmp_path / "a/b/c").mkdir(parents=True)
+    sent = path.rename(tmp_path / "a/b/c/sent.mocap")
+    with monkeypatch.context() as patch:
+        on_another_machine(patch, tmp_path)
+        take = project.load(sent)
+        assert take.clip.path == sent.with_name("clip.mp4")
+        project.save(take, sent)
+    assert project.load(sent).clip.path == video
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("name", ["root", "rotations", "offsets", "confidence", "doubt", "keypoints", "positions"])
+def test_an_array_that_is_not_all_numbers_is_refused(tmp_path, name, bad):
+    take = walking_take(3)
+    owner = next(each for each in (take.camera, take.people[0], take.people[0].track) if name in vars(each))
+    getattr(owner, name).flat[1] = bad
+    project.save(take, tmp_path / "a.mocap")
+    with pytest.raises(MocapError, match=f"damaged.*{name} holds values that are not numbers"):
+        project.load(tmp_path / "a.mocap")
+
+
+@pytest.mark.parametrize("field", ['"height": 1.72', '"focal": 512.0', '"smoothing": 1.0'])
+def test_a_number_that_is_nan_is_refused(saved, field):
+    def spoil(index):
+        assert field.encode() in index
+        return index.replace(field.encode(), field.split()[0].encode() + b" NaN")
+
+    rewrite(saved[0], "project.json", spoil)
+    with pytest.raises(MocapError, match="damaged"):
+        project.load(saved[0])

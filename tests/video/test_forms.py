@@ -198,3 +198,9 @@ def test_closing_stops_a_play_that_was_left(clean):
         play = video.frames()
         next(play)
     assert threading.active_count() == threads
+
+
+def test_a_tag_that_is_not_utf_8_does_no_harm(clean, truth, tmp_path):
+    path = convert(clean, tmp_path / "tagged.mp4", "-c copy -metadata title=Zoe_ -metadata:s:v handler_name=Zoe_")
+    path.write_bytes(path.read_bytes().replace(b"Zoe_", "Zoë!".encode("latin-1")))
+    assert_shows(path, truth)
