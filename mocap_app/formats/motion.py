@@ -8,6 +8,7 @@ import numpy as np
 
 from mocap_app.errors import MocapError
 from mocap_app.formats.options import ExportOptions
+from mocap_app.ground import floor_heights, lowered
 from mocap_app.progress import Progress
 from mocap_app.rotations import Y, from_quaternions, slerp, to_quaternions
 from mocap_app.skeleton import forward_kinematics
@@ -46,7 +47,10 @@ def shown_people(take: Take, path: Path) -> list[Person]:
 
 
 def each_motion(take: Take, path: Path, options: ExportOptions, progress: Progress) -> Iterator[tuple[Path, Motion]]:
-    """Each person's file and motion. All start when the first of them appears, so that the files play in sync."""
+    """Each person's file and motion, on their own floor.
+
+    All start when the first of them appears, so that the files play in sync.
+    """
     people = shown_people(take, path)
     times, own_fps = steady_times(take)
     start = min(times[person.frames[0]] for person in people)
@@ -55,7 +59,7 @@ def each_motion(take: Take, path: Path, options: ExportOptions, progress: Progre
         raise MocapError(f"{path.name}: it would have over {MAX_ROWS:,} frames; lower the rate or trim the take")
     for done, person in enumerate(people):
         progress("Exporting", done, len(people))
-        motion = _resample(person, times, start, fps)
+        motion = _resample(lowered(person, floor_heights(take, [person])), times, take.observations.cuts, start, fps)
         if options.in_place:
             motion = replace(motion, root=motion.root * Y)
         yield path.with_stem(f"{path.stem}.p{person.number}") if done else path, motion
@@ -76,11 +80,14 @@ def steady_times(take: Take) -> tuple[np.ndarray, float]:
     return times, max(1, round(replace(take.clip, times=times).fps))
 
 
-def _resample(person: Person, frame_times: np.ndarray, start: float, fps: float) -> Motion:
+def _resample(person: Person, frame_times: np.ndarray, cuts: tuple[int, ...], start: float, fps: float) -> Motion:
     known = frame_times[person.frames]
     times = start + np.arange(round((known[-1] - start) * fps) + 1) / fps
     # Rounded, so that a row that falls on a frame is exactly that frame.
     rows = np.interp(times, known, np.arange(len(known))).round(6)
+    # No pose lies between the two sides of a cut.
+    before_cut = np.r_[(np.diff(person.frames) == 1) & np.isin(person.frames[1:], cuts), False]
+    rows = np.where(before_cut[rows.astype(int)], rows.round(), rows)
     before, after = np.floor(rows).astype(int), np.ceil(rows).astype(int)
     shares = (rows - before)[:, None]
     rotations = person.rotations[before]

@@ -13,6 +13,7 @@ from mocap_app.formats import project
 from mocap_app.formats.drawing import BACKGROUND, Stage, draw_overlay
 from mocap_app.formats.motion import shown_people, steady_times
 from mocap_app.formats.options import ExportOptions
+from mocap_app.ground import on_shown_floor
 from mocap_app.observations import Clip
 from mocap_app.progress import Progress
 from mocap_app.take import Take
@@ -24,6 +25,7 @@ HEIGHT, MAX_WIDTH = 720, 1920
 
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
+    take = on_shown_floor(take)
     clip, people = project.recheck(take).clip, shown_people(take, path)
     first, last = min(int(p.frames[0]) for p in people), max(int(p.frames[-1]) for p in people)
     times, fps = steady_times(replace(take, times=clip.times))  # Slow motion stays slow.

@@ -6,6 +6,7 @@ import numpy as np
 
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.table import write_table
+from mocap_app.ground import on_shown_floor
 from mocap_app.progress import Progress
 from mocap_app.skeleton import CONTACTS, JOINTS
 from mocap_app.take import Person, Take
@@ -19,6 +20,8 @@ COLUMNS = (
 
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
+    take = on_shown_floor(take)
+
     def values(person: Person) -> list[np.ndarray]:
         positions = person.positions
         if options.space == "camera":

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mocap_app.axes import LEGS, Limb, basis
+from mocap_app.ground import NEAR_FLOOR
 from mocap_app.rotations import X, Y, about, angle_between, between, two_bone_ik, unit
-from mocap_app.solve.floor import NEAR_FLOOR, SUNK
+from mocap_app.solve.floor import SUNK
 from mocap_app.solve.pose import HIPS, Pose
 from mocap_app.solve.signals import blur, bridge, runs
 

@@ -1,11 +1,9 @@
-"""Finds the floor from where the feet were planted."""
+"""Levels the floor by where the feet were planted."""
 
 import numpy as np
 
 from mocap_app.rotations import Y, between
 
-NEAR_FLOOR = 0.07
-"""A planted foot within this many metres of the floor is on it. One that is further off is on a step."""
 SUNK = 0.3
 """A foot that seems up to this far below the floor is put on it. One that is deeper is on lower ground."""
 
@@ -14,20 +12,6 @@ _LIFTER_ERROR, _LINES_ERROR = 0.06, 0.025
 _HEIGHT_ERROR = 0.035
 _LEAST_SPREAD = 0.3
 """Footprints that spread over fewer metres than this say more about errors in distance than about the floor."""
-
-
-def footprints(soles: np.ndarray, contacts: np.ndarray) -> np.ndarray:
-    """(n, 3) the lowest planted sole (G, 4, 3) of each frame that has one."""
-    lowest = np.where(contacts, soles[..., 1], np.inf).argmin(1)
-    return soles[np.arange(len(soles)), lowest][contacts.any(1)]
-
-
-def ground_level(soles: np.ndarray, contacts: np.ndarray) -> float:
-    """The height that a person stands at: the lowest that is much used, or else the lowest that is reached."""
-    planted = footprints(soles, contacts)[:, 1]
-    if len(planted) < 0.1 * len(soles):
-        return float(np.quantile(soles[..., 1].min(1), 0.1))
-    return float(np.median(planted[abs(planted - np.quantile(planted, 0.15, method="nearest")) < 1.5 * NEAR_FLOOR]))
 
 
 def levelling(prints: np.ndarray, lined: bool) -> np.ndarray:

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import solveh_banded
 
+from mocap_app.ground import NEAR_FLOOR
 from mocap_app.lift.inputs import RATE
 from mocap_app.rotations import Y, unit
-from mocap_app.solve.floor import NEAR_FLOOR, SUNK
+from mocap_app.solve.floor import SUNK
 from mocap_app.solve.pose import Pose
 from mocap_app.solve.signals import differences, runs
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mocap_app.axes import LEGS
+from mocap_app.ground import FEET
 from mocap_app.lift.windows import Lifted
 from mocap_app.rotations import angle_between, rotate
-from mocap_app.skeleton import CONTACTS, JOINT, REST, joint_positions
+from mocap_app.skeleton import REST, joint_positions
 from mocap_app.solve.bones import fit_orientations
 from mocap_app.solve.signals import calm
 
-FEET = [JOINT[name] for name in CONTACTS]
 HIPS = [leg.base for leg in LEGS]
 _SNAP = 0.5
 """A lifter softens the fastest moves, and smoothing would soften them further."""

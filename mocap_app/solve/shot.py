@@ -6,19 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mocap_app.edits import SetContact
+from mocap_app.ground import SAME_FLOOR, footprints, ground_level
 from mocap_app.lift.stretches import Lens, Stretch
 from mocap_app.lift.windows import Lifted
 from mocap_app.rotations import Y
 from mocap_app.settings import Settings
 from mocap_app.solve import attitude, feet
 from mocap_app.solve.bones import share_forearm_twist
-from mocap_app.solve.floor import footprints, ground_level, levelling
+from mocap_app.solve.floor import levelling
 from mocap_app.solve.path import find_path
 from mocap_app.solve.pose import Pose, steady_pose
 from mocap_app.solve.signals import blur
-
-_SAME_FLOOR = 0.35
-"""Someone whose feet seem to be within this many metres of the main person's floor stands on it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,16 +72,18 @@ def solve_shot(
     camera -= level * Y
     known = np.full(len(camera), not shot.moved)
 
-    solved = []
+    solved, floors = [], [0.0]
     for part, pose, planted in zip(shot.parts, poses, contacts, strict=True):
         eye = _interpolate(part.stretch.times, shot.times, camera)
         placed = np.interp(part.stretch.times, shot.times, known) > 0.99
         own_level = ground_level(find_path(pose, planted, eye, placed, floor=False)[:, None] + pose.soles, planted)
-        # Whoever stands well above or below the floor, on a stage or a roof, has a floor of their own.
-        apart = abs(own_level) > _SAME_FLOOR and placed.any()
+        # A stage or a roof is another floor, shared by everyone who seems to stand near its height.
+        if placed.any() and all(abs(own_level - floor) > SAME_FLOOR for floor in floors):
+            floors.append(own_level)
+        floor = floors[np.abs(np.subtract(floors, own_level)).argmin()] if placed.any() else 0.0
         path = find_path(pose, planted, eye - own_level * Y, placed, floor=True)
         planted = _override(feet.release_slides(planted, path[:, None] + pose.soles), part, shot, overrides)
-        path = feet.plant_feet(pose, path, planted) + apart * own_level * Y
+        path = feet.plant_feet(pose, path, planted) + floor * Y
         share_forearm_twist(pose.orientations)
         solved.append(Solved(part, path, pose.orientations, planted))
         if not placed.all():

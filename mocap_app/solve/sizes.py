@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mocap_app.ground import FEET
 from mocap_app.rotations import rotate
 from mocap_app.skeleton import REST
-from mocap_app.solve.pose import FEET
 from mocap_app.solve.shot import Shot
 
 _SPREAD = 0.15

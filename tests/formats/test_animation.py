@@ -72,6 +72,14 @@ def test_gaps_and_late_entries_keep_everyone_in_time(tmp_path):
     assert (found[:20] == found[20]).all()
 
 
+def test_no_row_blends_across_a_cut(tmp_path):
+    take = walking_take(20)
+    person = replace(take.people[0], root=np.repeat([Y, Y + 5 * X], 10, axis=0))
+    take = replace(take, people=(person,), observations=replace(take.observations, cuts=(10,)))
+    positions, _, _ = read_bvh(*write(take, tmp_path / "a.bvh", fps=100))
+    assert set(positions["hips"][:, 0]) == {0, 5}
+
+
 def test_in_place_keeps_the_height_and_drops_the_travel(tmp_path):
     take = walking_take(30)
     positions, _, _ = read_bvh(*write(take, tmp_path / "a.bvh", in_place=True))

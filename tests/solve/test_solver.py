@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from mocap_app.axes import ARMS, LEGS, aim
 from mocap_app.edits import SetContact
+from mocap_app.ground import FEET
 from mocap_app.lift.stretches import Lens, Stretch
 from mocap_app.lift.windows import Lifted
 from mocap_app.rotations import X, Y, Z, about, angle_between
@@ -14,7 +15,6 @@ from mocap_app.settings import Settings
 from mocap_app.skeleton import JOINTS, MIRROR, OFFSETS, REST, forward_kinematics, joint_positions
 from mocap_app.solve.attitude import has_moved
 from mocap_app.solve.bones import fit_offsets, fit_orientations
-from mocap_app.solve.pose import FEET
 from mocap_app.solve.shot import Part, Shot, solve_shot
 from mocap_app.solve.signals import blur, calm
 from mocap_app.solve.sizes import find_scales
@@ -138,6 +138,14 @@ def test_the_user_can_lift_a_foot_and_raise_the_floor(walk):
     part = seen(*walk)
     assert not solve(part, overrides=[SetContact(1, "left", 0, 40, False)])[1].contacts[:40, :2].any()
     np.testing.assert_allclose(solve(part, floor=0.1)[0], solve(part)[0] - 0.1 * Y, atol=1e-6)
+
+
+def test_people_below_the_main_person_share_one_floor():
+    parts = [seen(*standing(30), eye=EYE + drop * Y, number=n) for n, drop in enumerate((0, 1.5, 1.7), 1)]
+    solved, _, _ = solve_shot(shot_of(parts), dict.fromkeys((1, 2, 3), (OFFSETS, 1.0)), Settings(), ())
+    roof, first, second = (each.root[:, 1].mean() for each in solved)
+    assert first - roof == pytest.approx(-1.5, abs=0.1)
+    assert second == pytest.approx(first, abs=0.01)
 
 
 def test_a_child_on_the_same_floor_comes_out_smaller():
