@@ -146,7 +146,10 @@ def _match(document: dict[str, Any]) -> dict[str, int]:
         preset.title: {j: found[key] for j in JOINTS if j not in SPINE and (key := _bare(preset.names[j])) in found}
         for preset in PRESETS.values()
     }
+    # Older Rigify rigs have its limbs, but plain names for the trunk.
+    trunk: dict[str, int] = {joint: found[joint] for joint in ("hips", "neck", "head") if joint in found}
     best = max(matches.values(), key=len)
+    best = trunk | best
     if missing := [joint.replace("_", " ") for joint in NEEDED if joint not in best]:
         raise ValueError(f"it has no bone for the {missing[0]}; name the bones as Mixamo, Unity, Unreal or Rigify does")
     return best

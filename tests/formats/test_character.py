@@ -70,6 +70,15 @@ def test_a_longer_spine_with_numbered_names_and_no_toes_bends(tmp_path):
     assert found["Rig|HAND_L_017"][0] == pytest.approx(person.positions[0, JOINT["left_wrist"]], abs=1e-4)
 
 
+def test_rigify_s_limbs_may_hang_from_a_trunk_with_plain_names(tmp_path):
+    glb, take = make_character("blender"), walking_take(5)
+    for joint in ("hips", "neck", "head"):
+        glb.document["nodes"][JOINT[joint]]["name"] = f"DEF-{joint}"
+    glb.write(tmp_path / "hero.glb")
+    positions, _ = read_glb(*write(take, tmp_path / "a.glb", character=tmp_path / "hero.glb"))
+    assert positions["DEF-head"] == pytest.approx(take.people[0].positions[:, JOINT["head"]], abs=0.005)
+
+
 def test_a_hand_that_rests_drooping_and_rolled_is_levelled_by_its_knuckles(tmp_path):
     character, wrist = make_character(), JOINT["left_wrist"]
     character.write(tmp_path / "plain.glb")
