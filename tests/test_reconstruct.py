@@ -101,7 +101,12 @@ def test_names_hiding_and_trimming_everyone_away(truth):
 
 
 def test_an_empty_take_does_not_blame_the_detector(truth):
-    assert not any("APP" in note for note in reconstruct(truth.observations, Settings(), (Trim(0, 0),)).notes)
+    def blames(*edits):
+        notes = reconstruct(truth.observations, Settings(model="app", detector="another"), edits).notes
+        return any("feature maps" in note for note in notes)
+
+    assert blames(Trim(0, 10))
+    assert not blames(Trim(0, 0))
 
 
 @settings(max_examples=20)

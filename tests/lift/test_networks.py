@@ -70,6 +70,27 @@ def test_recorded_attention_is_what_torchs_fused_kernel_computes():
     assert layer.maps is None
 
 
+class AsOnGpu(torch.Tensor):
+    """Computes on the CPU, but makes `Attention` take the branch that it takes on a GPU."""
+
+    device = torch.device("cuda")
+
+
+def test_fused_attention_equals_explicit_attention_in_value_and_gradient():
+    layer = Attention(32, 4, 16).double()
+    x, context = (torch.randn(3, *shape, dtype=torch.float64).mul(3).requires_grad_() for shape in ((5, 32), (7, 16)))
+
+    def run(queries):
+        with torch.profiler.profile() as profile:
+            answer = layer(queries, context).as_subclass(torch.Tensor)
+        fused = any("scaled_dot_product" in event.name for event in profile.events())
+        return fused, [answer, *torch.autograd.grad(answer.square().sum(), [x, context, *layer.parameters()])]
+
+    branches, results = zip(run(x), run(x.as_subclass(AsOnGpu)), strict=True)
+    assert branches == (False, True)
+    torch.testing.assert_close(*results)
+
+
 @given(st.integers(0, 2**31), st.integers(1, 9), st.integers(1, 9))
 def test_sampling_equals_grid_sample_in_value_and_gradient(seed, height, width):
     torch.manual_seed(seed)
