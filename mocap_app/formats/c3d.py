@@ -1,8 +1,11 @@
-"""C3D markers: the joint centres in millimetres with Z up, as gait laboratories have them."""
+"""C3D markers: the joint centres in millimetres with Z up, as gait laboratories have them.
 
+The file is a header, the parameters and the frames, each starting on a block. Its numbers are little-endian floats.
+"""
+
+import struct
 from pathlib import Path
 
-import ezc3d
 import numpy as np
 
 from mocap_app.errors import MocapError
@@ -14,26 +17,67 @@ from mocap_app.take import Take
 
 MAX_FRAMES = 65534
 """The header counts frames in 16 bits, and readers take the last value to mean that it overflowed."""
-BYTES_PER_POINT = 16
+BLOCK, PARAMETER_BLOCKS = 512, 2
+DATA_START = 2 + PARAMETER_BLOCKS
+"""Blocks count from 1."""
+_KEY, _INTEL = 0x50, 84
+_FLOATS = -1.0
+"""A negative scale says that the points are stored as floats."""
+Value = int | float | str | tuple[str, ...]
 
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
     for file_path, motion in each_motion(take, path, options, progress):
-        count = len(motion.root)
+        count, rate = len(motion.root), float(motion.fps)
         if count > MAX_FRAMES:
             raise MocapError(
                 f"{path.name}: C3D holds up to {MAX_FRAMES} frames, not {count}; lower the rate or trim the take"
             )
-        x, y, z = 1000 * motion.markers().T
-        c3d = ezc3d.c3d()
-        point = c3d["parameters"]["POINT"]
-        point["RATE"]["value"], point["UNITS"]["value"], point["LABELS"]["value"] = [motion.fps], ["mm"], list(JOINTS)
-        c3d.add_parameter("POINT", "X_SCREEN", "+X")
-        c3d.add_parameter("POINT", "Y_SCREEN", "+Z")
-        c3d["data"]["points"] = np.stack([x, -z, y])
-        # ezc3d changes a name that ends in `.C3D`, and says nothing when the disk is full.
-        draft = path.with_name("draft.tmp.c3d")
-        c3d.write(str(draft))
-        if draft.stat().st_size < x.size * BYTES_PER_POINT:
-            raise OSError("only part of it reached the disk")
-        draft.replace(file_path)
+        points = np.zeros((count, len(JOINTS), 4), "<f4")
+        points[..., :3] = motion.markers()[..., [0, 2, 1]] * [1000, -1000, 1000]
+        points[~motion.present] = 0, 0, 0, -1  # A negative residual marks a missing point.
+        header = struct.pack("<BB5HfHHf", 2, _KEY, len(JOINTS), 0, 1, count, 0, _FLOATS, DATA_START, 0, rate)
+        with file_path.open("wb") as file:
+            for section in (header, _parameters(count, rate).ljust(PARAMETER_BLOCKS * BLOCK, b"\0"), points.tobytes()):
+                file.writelines([section, bytes(-len(section) % BLOCK)])
+
+
+def _parameters(count: int, rate: float) -> bytes:
+    groups: dict[str, dict[str, Value]] = {
+        "POINT": {
+            "USED": len(JOINTS),
+            "FRAMES": count,
+            "DATA_START": DATA_START,
+            "SCALE": _FLOATS,
+            "RATE": rate,
+            "UNITS": "mm",
+            "X_SCREEN": "+X",
+            "Y_SCREEN": "+Z",
+            "LABELS": JOINTS,
+            "DESCRIPTIONS": (" ",) * len(JOINTS),
+        },
+        "ANALOG": {"USED": 0, "RATE": 0.0, "GEN_SCALE": 1.0},
+        "FORCE_PLATFORM": {"USED": 0},
+    }
+    section = bytes([1, _KEY, PARAMETER_BLOCKS, _INTEL])
+    for number, (group, parameters) in enumerate(groups.items(), 1):
+        section += _entry(group, -number, b"")
+        section += b"".join(_entry(name, number, _encoded(value)) for name, value in parameters.items())
+    return section
+
+
+def _entry(name: str, group: int, body: bytes) -> bytes:
+    """A group or a parameter: its name, the distance to the next entry, the body and an empty description."""
+    return struct.pack(f"<bb{len(name)}sH", len(name), group, name.encode(), len(body) + 3) + body + b"\0"
+
+
+def _encoded(value: Value) -> bytes:
+    """The size of an item (-1 for text), the number of dimensions, those dimensions and the items."""
+    if isinstance(value, int):
+        return struct.pack("<bBH", 2, 0, value)
+    if isinstance(value, float):
+        return struct.pack("<bBf", 4, 0, value)
+    if isinstance(value, str):
+        return struct.pack("<bBB", -1, 1, len(value)) + value.encode()
+    width = max(map(len, value))
+    return struct.pack("<bBBB", -1, 2, width, len(value)) + "".join(text.ljust(width) for text in value).encode()

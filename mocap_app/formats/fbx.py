@@ -6,17 +6,17 @@ axes and the unit that it gave each bone, and the real motion is then put in the
 
 import json
 from collections import defaultdict
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mocap_app.errors import MocapError
 from mocap_app.files import draft_folder
-from mocap_app.formats import blender, gltf
+from mocap_app.formats import blender, gltf, unreal
 from mocap_app.formats.fbx_records import Fbx, Record
-from mocap_app.formats.motion import each_motion
 from mocap_app.formats.options import ExportOptions
+from mocap_app.formats.presets import PRESETS
 from mocap_app.formats.retarget import Curves
 from mocap_app.progress import Progress
 from mocap_app.rotations import about, continuous_euler, from_quaternions
@@ -28,10 +28,18 @@ import bpy, numpy
 
 vars(numpy).setdefault("bool", bool)  # Blender 3.4's importer uses this name, which NumPy 1.24 lacks.
 bpy.ops.wm.read_factory_settings(use_empty=True)
-for source, target, fps, whole_fps in json.loads(sys.argv[-1]):
+for source, target, fps, whole_fps, unit in json.loads(sys.argv[-1]):
     scene = bpy.context.scene
     scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end = whole_fps, 1, 0, 3
+    scene.unit_settings.scale_length = unit  # The import converts to it, so no bone is left with a scale.
     bpy.ops.import_scene.gltf(filepath=source)
+    armatures = [thing for thing in scene.objects if thing.type == "ARMATURE"]
+    if armatures and "Armature" not in scene.objects:
+        armatures[0].name = "Armature"  # Unreal would make a second root bone of one with any other name.
+    for number, image in enumerate(bpy.data.images):
+        if image.packed_file:  # Importers tell embedded textures, and their formats, apart by file name.
+            suffix = "png" if image.packed_file.data[1:4] == b"PNG" else "jpg"
+            image.filepath_raw = f"{bpy.path.clean_name(image.name)}_{number}.{suffix}"
     scene.render.fps_base = whole_fps / fps
     scene.frame_set(0)  # The file's pose when it is not playing.
     bpy.ops.export_scene.fbx(
@@ -55,19 +63,25 @@ def check(options: ExportOptions) -> None:
 
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
+    for_unreal = PRESETS[options.preset].fbx_for_unreal
+    if for_unreal and not options.fps:
+        options = unreal.at_whole_rate(take, options)
+    unit = 0.01 if for_unreal else 1.0
     with draft_folder(path.absolute()) as folder:
         jobs, trials = [], {}
-        for index, (file_path, motion) in enumerate(each_motion(take, path, options, progress)):
+        for index, (file_path, motion) in enumerate(gltf.timed_motions(take, path, options, progress)):
             source, target = (folder / f"{index}{suffix}" for suffix in (".glb", ".fbx"))
             trial = _Trial(gltf.perform(motion, options), motion.fps)
             # Some versions import at a whole rate only. The script sets the true one afterwards.
             trial.write(source, round(motion.fps))
-            jobs.append((str(source), str(target), motion.fps, round(motion.fps)))
+            jobs.append((str(source), str(target), motion.fps, round(motion.fps), unit))
             trials[file_path] = trial, target
         try:
             blender.run(SCRIPT, json.dumps(jobs), progress)
             for file_path, (trial, target) in trials.items():
-                trial.replace_in(Fbx.read(target)).write(file_path)
+                fbx = trial.replace_in(Fbx.read(target))
+                _tidy(fbx)
+                fbx.write(file_path)
         except MocapError as error:
             raise MocapError(f"{path.name}: {error}") from error
         except ValueError as error:
@@ -157,6 +171,18 @@ def _keys(curve: Record) -> np.ndarray:
 def _set_keys(curve: Record, ticks: np.ndarray, values: np.ndarray) -> None:
     for name, array in ((b"KeyTime", ticks), (b"KeyValueFloat", values), (b"KeyAttrRefCount", [len(ticks)])):
         next(curve.find(name))[0] = array
+
+
+def _tidy(fbx: Fbx) -> None:
+    """Make the unit exact, and cut the names of the embedded textures free of the user's folders."""
+    names = [*fbx.root.find(b"FileName"), *fbx.root.find(b"Filename")]
+    for entry in fbx.root.find(b"P"):
+        if entry[0].endswith(b"UnitScaleFactor"):
+            entry[-1] = round(entry[-1])
+        elif entry[0] == b"Path":
+            names.append(entry)
+    for record in names:
+        record[-1] = PureWindowsPath(record[-1].decode()).name.encode()  # That class splits at either slash.
 
 
 def _set_end(fbx: Fbx, tick: float) -> None:

@@ -38,8 +38,11 @@ class Record:
         return np.frombuffer(zlib.decompress(items) if _ARRAY.unpack_from(body)[1] else items, _NUMBERS[code.upper()])
 
     def __setitem__(self, index: int, value: Any) -> None:
-        """Replace a number or an array with another of its type."""
+        """Replace a number, a string or an array with another of its type."""
         code = self.values[index][:1]
+        if isinstance(value, bytes):
+            self.values[index] = code + struct.pack("<I", len(value)) + value
+            return
         body = np.asarray(value, _NUMBERS[code.upper()]).tobytes()
         self.values[index] = code + (body if code.isupper() else _ARRAY.pack(len(value), 0, len(body)) + body)
 

@@ -1,10 +1,12 @@
 """Binary glTF: one file for each person, as the mannequin or as the user's character."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from mocap_app import figure
+from mocap_app.formats import unreal
 from mocap_app.formats.character import Character
 from mocap_app.formats.glb import INDICES, VERTICES, Glb
 from mocap_app.formats.motion import Motion, each_motion
@@ -26,10 +28,18 @@ def check(options: ExportOptions) -> None:
 
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
-    for file_path, motion in each_motion(take, path, options, progress):
+    for file_path, motion in timed_motions(take, path, options, progress):
         glb, rotations, translations = perform(motion, options)
         glb.animate(motion.fps, rotations, translations)
         glb.write(file_path)
+
+
+def timed_motions(take: Take, path: Path, options: ExportOptions, progress: Progress) -> Iterator[tuple[Path, Motion]]:
+    """`each_motion`, with a rate and a length that Unreal accepts if the preset is Unreal's."""
+    if options.preset != "unreal":
+        return each_motion(take, path, options, progress)
+    motions = each_motion(take, path, unreal.at_whole_rate(take, options), progress)
+    return ((file_path, unreal.with_whole_length(motion)) for file_path, motion in motions)
 
 
 def perform(motion: Motion, options: ExportOptions) -> Performance:

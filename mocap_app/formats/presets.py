@@ -15,6 +15,8 @@ class Preset:
     """The unit of BVH, which cannot state one."""
     root: str | None = None
     """A bone above the hips that carries the travel over the floor."""
+    fbx_for_unreal: bool = True
+    """Whether FBX is in centimetres and at a whole rate, as Unreal needs, and not in metres at the video's rate."""
 
 
 def _names(trunk: str, side: str, left: str, right: str, prefix: str = "") -> dict[str, str]:
@@ -34,6 +36,7 @@ PRESETS = {
             "{}.L",
             "{}.R",
         ),
+        fbx_for_unreal=False,
     ),
     "mixamo": Preset(
         "Mixamo",
@@ -54,6 +57,7 @@ PRESETS = {
             "Left{}",
             "Right{}",
         ),
+        fbx_for_unreal=False,
     ),
     "unreal": Preset(
         "Unreal Mannequin",

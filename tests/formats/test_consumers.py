@@ -40,6 +40,7 @@ def folder(tmp_path_factory):
 def fbx(folder):
     write(walking_take(20, fps=30000 / 1001, people=2), folder / "ntsc.fbx", folder / "ntsc.csv", preset="unity")
     write(walking_take(20), folder / "stocky.fbx", character=folder / "character")
+    write(walking_take(20, fps=30000 / 1001), folder / "whole.fbx", preset="unreal")
     write(random_take(), folder / "unreal.fbx", preset="unreal")
     write(walking_take(1), folder / "photo.fbx", folder / "photo.csv")
 
@@ -83,6 +84,15 @@ def test_fbx_keeps_the_joints_of_each_person_and_a_fractional_rate(folder, in_bl
     for index, name in enumerate(("ntsc.fbx", "ntsc.p2.fbx")):
         assert worst(in_joint_order(in_blender[name]["positions"], "unity"), expected[index::2]) < 0.002
         assert in_blender[name]["fps"] == pytest.approx(29.97, abs=0.001)
+
+
+@needs_blender
+def test_fbx_for_unreal_keeps_the_size_and_the_motion_of_fractional_footage(in_blender):
+    assert in_blender["whole.fbx"]["fps"] == 30
+    assert (
+        worst(in_joint_order(in_blender["whole.fbx"]["positions"], "unreal"), walker(steady_times(20)).positions)
+        < 0.002
+    )
 
 
 @needs_blender
@@ -143,10 +153,20 @@ def with_a_gap():
 def test_ezc3d_reads_millimetres_with_z_up_and_gaps(tmp_path):
     take, expected = with_a_gap()
     assert write(take, tmp_path / "Märchen.C3D") == list(tmp_path.iterdir())
-    c3d = ezc3d.c3d(str(tmp_path / "Märchen.C3D"))
+    c3d = ezc3d.c3d(str((tmp_path / "Märchen.C3D").rename(tmp_path / "plain.c3d")))  # It needs that on Windows.
     point = c3d["parameters"]["POINT"]
     assert (point["LABELS"]["value"], point["UNITS"]["value"], point["RATE"]["value"]) == (list(JOINTS), ["mm"], 25)
     np.testing.assert_allclose(c3d["data"]["points"][:3].T, expected[..., [0, 2, 1]] * [1000, -1000, 1000], atol=0.01)
+
+
+@pytest.mark.parametrize(("count", "fps"), [(1, 30.0), (16, 30000 / 1001), (40_001, 1000.0)])
+def test_ezc3d_reads_every_frame_of_a_short_or_long_take(tmp_path, count, fps):
+    take = walking_take(min(count, 41), fps if count < 41 else 40 * fps / (count - 1))
+    (path,) = write(take, tmp_path / "a.c3d", fps=fps)
+    c3d = ezc3d.c3d(str(path))
+    assert c3d["data"]["points"].shape == (4, len(JOINTS), count)
+    assert c3d["header"]["points"]["frame_rate"] == pytest.approx(fps)
+    assert c3d["data"]["points"][2, :, -1] == pytest.approx(1000 * take.people[0].positions[-1, :, 1], abs=0.01)
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("opensim"), reason="OpenSim is not installed")
@@ -156,8 +176,8 @@ def test_opensim_reads_metres_with_x_forward_and_gaps(tmp_path):
     # In a process of its own, because it leaves a log in the working folder.
     subprocess.run([sys.executable, CONSUMERS / "in_opensim.py", "a walk.trc"], cwd=tmp_path, check=True)
     found = json.loads((tmp_path / "found.json").read_text())
-    assert (found["names"], found["units"]) == (list(JOINTS), "m")
+    assert (found["names"][: len(JOINTS)], found["units"]) == (list(JOINTS), "m")
     assert found["times"] == pytest.approx(take.times[5:])
-    points = np.reshape(found["points"], expected.shape)
+    points = np.reshape(found["points"], (len(expected), -1, 3))[:, : len(JOINTS)]
     np.testing.assert_allclose(points, expected[..., [2, 1, 0]] * [1, 1, -1], atol=1e-5)
     assert points[0, JOINT["right_hip"], 2] > points[0, JOINT["left_hip"], 2], "Z is the walker's right"
