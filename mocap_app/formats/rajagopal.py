@@ -8,7 +8,7 @@ import numpy as np
 
 from mocap_app import figure
 from mocap_app.formats.motion import Motion
-from mocap_app.rotations import X, Y, about
+from mocap_app.rotations import X, Y, Z, about
 from mocap_app.skeleton import JOINT, forward_kinematics
 from mocap_app.take import Person
 
@@ -69,6 +69,10 @@ def markers(motion: Motion) -> dict[str, np.ndarray]:
     turns, root = _placement(motion)
     rotations = motion.rotations.copy()
     rotations[:, 0] = turns @ rotations[:, 0]
+    # The model's ankle is a hinge. To follow a foot that turns out, it would twist the whole leg.
+    ankles = [JOINT["left_ankle"], JOINT["right_ankle"]]
+    toes = rotations[:, ankles] @ Z
+    rotations[:, ankles] = about(X, np.arctan2(-toes[..., 1], toes[..., 2]))
     positions, orientations = forward_kinematics(motion.person.offsets, root, rotations)
     factors = scale_factors(motion.person)
 

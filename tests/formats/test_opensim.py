@@ -40,7 +40,9 @@ PEOPLE = {
     "a wälk & more.trc": long_legged(walker(TIMES, heading=0)),
     # Back to the camera and far off, both beyond the model's ranges, and with a late entry and a gap.
     "a wälk & more.p2.trc": replace(_LEAVING, root=_LEAVING.root + 8 * X),
-    "a wälk & more.p3.trc": bent(walker(TIMES, number=3), hips=about(X, 0.3), left_hip=about(Y, -0.3)),
+    "a wälk & more.p3.trc": bent(
+        walker(TIMES, number=3), hips=about(X, 0.3), left_hip=about(Y, -0.3), right_ankle=about(Y, -0.5)
+    ),
     # Further round and further along than the model can go at all.
     "a wälk & more.p4.trc": replace(_TURNING, root=_TURNING.root * [8, 1, 1]),
     "photo.trc": replace(_STILL, root=_STILL.root - 3 * Y),
