@@ -78,3 +78,5 @@ class Observations:
     identity where the camera is still or nothing is known."""
     lines: np.ndarray = field(default_factory=lambda: np.zeros((0, 5), np.float32))
     """(L, 5) straight edges of the background in a few frames, by rising frame: the frame, then x and y of each end."""
+    stopped_at: int | None = None
+    """The first frame that was not read, if the capture has yet to reach its end."""

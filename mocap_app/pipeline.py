@@ -6,20 +6,25 @@ Stages are imported when they are first needed, so that a bad input or output is
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import fields, replace
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from mocap_app import outputs, registry, runtime
-from mocap_app.edits import Edit, Hide, Trim
+from mocap_app.edits import Edit, Hide, Trim, unused_number
 from mocap_app.errors import MocapError, NobodyFound
 from mocap_app.formats import keypoint_files, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Observations
 from mocap_app.progress import Progress, silent
 from mocap_app.settings import Settings
+from mocap_app.splice import splice
 from mocap_app.take import Refinement, Take
 from mocap_app.validation import check_settings
 from mocap_app.video import Video
+
+_OVERLAP_SECONDS = 0.5
+"""How far a second capture reads past each end of its range, to tell who is who."""
 
 
 def settings_for(source: Path, **choices: Any) -> Settings:
@@ -33,13 +38,10 @@ def settings_for(source: Path, **choices: Any) -> Settings:
     # The device that made a project may not be on this machine.
     choices.setdefault("device", Settings.device)
     take = project.load(source)
-    settings = replace(take.settings, **choices)
-    if settings.height and "height" not in choices and take.people:
-        # Choosing another person must not give them the height that was stated for the first.
-        heights = {person.number: person.height for person in take.people}
-        if (measured := settings.measured([*heights])) != take.settings.measured([*heights]):
-            return replace(settings, height=heights[measured])
-    return settings
+    settings = take.settings.tied(take.numbers)
+    if "height" in choices:
+        choices.setdefault("height_of", None)
+    return replace(settings, **choices).tied(take.numbers)
 
 
 def options_for(**choices: Any) -> ExportOptions:
@@ -69,7 +71,34 @@ def capture(
         return _reconstruct(_read_keypoints(source, settings, progress, video, size), settings, (), progress)
     if video or size:
         raise MocapError(f"{source}: is footage itself; a video or a size goes only with keypoints or a project")
-    return _from_footage(source, settings, (), progress, partial)
+    return _from_footage(source, settings, progress, partial)
+
+
+def recapture(
+    take: Take, settings: Settings, progress: Progress = silent, partial: Callable[[Take], None] | None = None
+) -> Take:
+    """Detect again from `settings.start` to `settings.end`. The rest stays, as do the edits and everyone's number.
+
+    With the take's own settings, it finishes a capture that was stopped.
+    """
+    check_settings(settings)
+    settings, before = _tied(settings, take), take.settings
+    both = replace(
+        settings,
+        person="all" if before.person == "all" else settings.person,
+        start=before.start and settings.start and min(before.start, settings.start),
+        end=before.end and settings.end and max(before.end, settings.end),
+    )
+    search = replace(
+        settings,
+        person="all",
+        start=settings.start and max(settings.start - _OVERLAP_SECONDS, both.start or 0),
+        end=settings.end and min(settings.end + _OVERLAP_SECONDS, both.end or inf),
+    )
+    earlier = replace(take, settings=both)
+    return _from_footage(
+        _footage(take), search, progress, partial, earlier, lambda found: splice(take, found, settings)
+    )
 
 
 def revise(
@@ -81,7 +110,7 @@ def revise(
     """
     check_settings(settings)
     observations = (project.recheck(take) if look else take).observations
-    return _reconstruct(observations, settings, tuple(edits), progress, take.refinement, look)
+    return _reconstruct(observations, _tied(settings, take), tuple(edits), progress, take.refinement, look)
 
 
 def add_person(take: Take, frame: int, box: Sequence[float], progress: Progress = silent) -> Take:
@@ -92,9 +121,8 @@ def add_person(take: Take, frame: int, box: Sequence[float], progress: Progress 
         detector = registry.detector(take.settings.detector, take.settings.device, progress)
         found = follow_box(video, detector, take.observations, frame, box, progress)
     # The newcomer must not inherit a number that an edit has given out.
-    tracks, newcomer = dict(found.tracks), max(found.tracks)
-    given = [getattr(edit, name, 0) for edit in take.edits for name in ("person", "other")]
-    tracks[max([newcomer - 1, *given]) + 1] = tracks.pop(newcomer)
+    known = take.observations.tracks
+    tracks = known | {unused_number(known, take.edits): found.tracks[max(found.tracks)]}
     return _reconstruct(replace(found, tracks=tracks), take.settings, take.edits, progress, take.refinement)
 
 
@@ -107,6 +135,13 @@ def _check_names(choices: dict[str, Any], holder: type[Settings | ExportOptions]
     names = [field.name for field in fields(holder)]
     if unknown := choices.keys() - names:
         raise MocapError(f"there is no {kind} called {min(unknown)}; there are {', '.join(names)}")
+
+
+def _tied(settings: Settings, take: Take) -> Settings:
+    """A height stays with the person who has it in the take. A new one is about the people who are there now."""
+    if settings.height == take.settings.height and not settings.height_of:
+        settings = replace(settings, height_of=take.settings.tied(take.numbers).height_of)
+    return settings.tied(take.numbers)
 
 
 def _footage(take: Take) -> Path:
@@ -133,17 +168,21 @@ def _reconstruct(
 def _from_footage(
     source: Path,
     settings: Settings,
-    edits: tuple[Edit, ...],
     progress: Progress,
     partial: Callable[[Take], None] | None = None,
+    earlier: Take | None = None,
+    join: Callable[[Observations], Observations] = lambda found: found,
 ) -> Take:
-    def tied(found: Observations) -> Observations:
+    """Detects by `settings`. An `earlier` take gives the result its settings and edits, and `join` its detections."""
+    final, edits, kept = (earlier.settings, earlier.edits, earlier.refinement) if earlier else (settings, (), None)
+
+    def complete(found: Observations) -> Observations:
         # Decoding may have come upon damage.
-        return replace(found, clip=replace(clip, notes=video.clip.notes))
+        return join(replace(found, clip=replace(clip, notes=video.clip.notes)))
 
     def report(so_far: Observations) -> None:
         if partial and so_far.tracks:
-            partial(_reconstruct(tied(so_far), settings, edits, silent, look=False))
+            partial(_reconstruct(complete(so_far), final, edits, silent, kept, look=False))
 
     with Video(source, progress) as video:
         from mocap_app.detect.blazepose import FaceFinder
@@ -151,6 +190,8 @@ def _from_footage(
         from mocap_app.detect.tracking import observe
 
         clip = project.fingerprinted(video.clip)
+        if earlier and len(clip.times) != len(earlier.times):
+            raise MocapError(f"{source}: has {len(clip.times)} frames now, but the take has {len(earlier.times)}")
         # The detectors come first, so that they are made ready on another core while the rest is imported.
         detector = registry.detector(settings.detector, settings.device, progress)
         FaceFinder(settings.device, progress)
@@ -161,9 +202,9 @@ def _from_footage(
 
         checkpoint = Checkpoint(video, detector, settings)
         with closing(spool_for(clip, settings, lifter, detector)) as spool:
-            found = tied(observe(video, detector, settings, progress, report if partial else None, checkpoint, spool))
+            found = observe(video, detector, settings, progress, report if partial else None, checkpoint, spool)
             runtime.release_memory()
-            take = reconstruct(found, settings, edits, progress, spool=spool) if found.tracks else None
+            take = reconstruct(complete(found), final, edits, progress, kept, spool=spool) if found.tracks else None
     checkpoint.remove()
     if not take:
         raise _nobody(source, settings)
@@ -191,22 +232,25 @@ def _read_keypoints(
 
 def _from_project(take: Take, settings: Settings, progress: Progress) -> Take:
     """Detects again only for another detector. Another person or stretch becomes an edit, so nothing is lost."""
-    saved, edits = take.settings, take.edits
+    saved, settings, edits = _tied(take.settings, take), _tied(settings, take), take.edits
     if replace(settings, device=saved.device) == saved and not take.behind:
         return take
     check_settings(settings)
     if settings.detector != saved.detector:
-        return _from_footage(_footage(take), settings, edits, progress)
+        take = recapture(take, settings, progress)
     if (settings.start, settings.end) != (saved.start, saved.end):
         span = take.clip.between(settings.start, settings.end)
-        edits += (Trim(span.start, span.stop),)
+        trim = next((edit for edit in reversed(edits) if isinstance(edit, Trim)), Trim(span.start, span.stop))
+        start = trim.start if settings.start == saved.start else span.start
+        edits += (Trim(start, trim.stop if settings.end == saved.end else span.stop),)
     if settings.person != saved.person:
-        numbers = [person.number for person in take.people]
+        numbers = take.numbers
         wanted = {"all": numbers, "main": numbers[:1]}.get(settings.person) or [
             number for number in numbers if str(number) == settings.person
         ]
         edits += tuple(Hide(number, number not in wanted) for number in numbers)
-    take = _reconstruct(take.observations, settings, edits, progress, take.refinement)
+    if settings.detector == saved.detector or (settings, edits) != (take.settings, take.edits):
+        take = _reconstruct(take.observations, settings, edits, progress, take.refinement)
     if all(person.hidden for person in take.people):
         raise _nobody(take.clip.path, settings)
     return take

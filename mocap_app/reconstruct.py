@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mocap_app.detect.spool import Spool
-from mocap_app.edits import Edit, Hide, Rename, SetContact
+from mocap_app.edits import Edit, Hide, after_merges, contacts, names
 from mocap_app.lifting import lift_clip
 from mocap_app.observations import Observations
 from mocap_app.progress import Progress, silent
@@ -42,9 +42,12 @@ def reconstruct(
     ]
 
     numbers = sorted({part.number for part in parts})
-    scales = find_scales(shots, settings.measured(numbers), (settings.height or STATURE) / STATURE) if numbers else {}
+    measured, height = after_merges(settings.tied(numbers).height_of or 0, edits), settings.height or STATURE
+    if measured not in numbers:
+        measured, height = min(numbers, default=0), STATURE
+    scales = find_scales(shots, measured, height / STATURE) if numbers else {}
     skeletons = {n: (fit_offsets([part.lifted for part in parts if part.number == n]), scales[n]) for n in numbers}
-    overrides = [edit for edit in edits if isinstance(edit, SetContact)]
+    overrides = contacts(edits)
     solved: list[Solved] = []
     rotations, positions = [], []
     for shot in shots:
@@ -54,12 +57,12 @@ def reconstruct(
         rotations.append(camera_rotations)
         positions.append(camera_path)
 
-    names = {edit.person: edit.name for edit in edits if isinstance(edit, Rename)}
+    named = names(edits)
     hidden = {edit.person: edit.hidden for edit in edits if isinstance(edit, Hide)}
     people = tuple(
         Person(
             number=number,
-            name=names.get(number, f"Person {number}"),
+            name=named.get(number, f"Person {number}"),
             hidden=hidden.get(number, False),
             track=seen.tracks[number],
             height=scale * STATURE,
@@ -69,13 +72,18 @@ def reconstruct(
         for number, (offsets, scale) in skeletons.items()
     )
     camera = Camera(lens.focal, np.concatenate(rotations), np.concatenate(positions), any(lifting.camera.moved))
-    notes = (*clip.notes, *notes, *_notes(seen, settings, lifting.camera))
-    return Take(observations, settings, edits, times, camera, people, notes, refinement)
+    take = Take(observations, settings, edits, times, camera, people, (), refinement)
+    return replace(take, notes=(*clip.notes, *notes, *_notes(take, lifting.camera)))
 
 
-def _notes(seen: Observations, settings: Settings, camera: Survey) -> Iterator[str]:
+def _notes(take: Take, camera: Survey) -> Iterator[str]:
+    seen, settings = take.observations, take.settings
+    if take.unfinished:
+        yield take.unfinished_note
     if not settings.height:
         yield f"No height was given, so the main person is taken to be {STATURE} m tall."
+    elif take.people and not take.measured:
+        yield f"The person whose height was given has gone, so the main person is taken to be {STATURE} m tall."
     if camera.estimated:
         focal = camera.lens.focal / focal_pixels(1, seen.clip.width, seen.clip.height)
         yield f"The file names no lens; the scene's straight lines suggest {focal:.0f} mm."

@@ -1,11 +1,13 @@
 """What a user can choose about a capture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot
 
 PHONE_FOCAL = 28.0
 """The 35 mm equivalent focal length of a phone's main camera when it films."""
+DETECTION = ("detector", "person", "start", "end", "device")
+"""The settings that decide what is detected."""
 
 
 def focal_pixels(equivalent: float, width: int, height: int) -> float:
@@ -15,7 +17,6 @@ def focal_pixels(equivalent: float, width: int, height: int) -> float:
 
 @dataclass(frozen=True)
 class Settings:
-    # These decide what is detected.
     detector: str = "blazepose"
     person: str = "all"
     """`all`, `main`, or a person's number."""
@@ -31,7 +32,9 @@ class Settings:
     focal: float | None = None
     """35 mm equivalent."""
     height: float | None = None
-    """In metres: that of `person` if it is a number, else the main person's."""
+    """In metres."""
+    height_of: int | None = None
+    """Whose height that is. Without it, that of `person` if it is a number, else the main person's."""
     mirrored: bool = False
     capture_fps: float | None = None
     """The rate at which slow motion was really filmed."""
@@ -40,6 +43,9 @@ class Settings:
     floor: float = 0.0
     """Metres by which to raise the floor that was found."""
 
-    def measured(self, numbers: Sequence[int]) -> int:
-        """Which of these people, the main one first, `height` is about."""
-        return next((number for number in numbers if self.height and str(number) == self.person), numbers[0])
+    def tied(self, numbers: Sequence[int]) -> "Settings":
+        """With `height_of` settled among these people, the main one first, so that no later edit can move it."""
+        if not self.height:
+            return replace(self, height_of=None)
+        chosen = [number for number in numbers if str(number) == self.person]
+        return replace(self, height_of=self.height_of or next(iter([*chosen, *numbers]), None))

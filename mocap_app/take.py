@@ -3,7 +3,7 @@
 The world is in metres, right-handed, with Y up and the floor at Y = 0. The camera has x right, y down, z forward.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mocap_app.edits import Edit
+from mocap_app.edits import Edit, after_merges
 from mocap_app.observations import Clip, Observations, Track
 from mocap_app.settings import Settings
 from mocap_app.skeleton import forward_kinematics
@@ -65,6 +65,13 @@ class Person:
         """(F,) True where the person was not seen and the pose bridges a short gap."""
         return ~np.isin(self.frames, self.track.frames)
 
+    def during(self, frames: range) -> "Person":
+        ends = frames.start, frames.stop
+        rows = slice(*np.searchsorted(self.frames, ends))
+        by_frame = ("frames", "root", "rotations", "confidence", "contacts", "doubt")
+        track = self.track[slice(*np.searchsorted(self.track.frames, ends))]
+        return replace(self, track=track, **{name: getattr(self, name)[rows] for name in by_frame})
+
 
 @dataclass(frozen=True, eq=False)
 class Refinement:
@@ -105,6 +112,33 @@ class Take:
     def behind(self) -> bool:
         """Whether APP has yet to catch up with an edit."""
         return self.refinement is not None and self.refinement.behind
+
+    @property
+    def numbers(self) -> list[int]:
+        return [person.number for person in self.people]
+
+    @property
+    def measured(self) -> Person | None:
+        """The person whose height was stated, if there is one and they are still in the take."""
+        number = after_merges(self.settings.tied(self.numbers).height_of or 0, self.edits)
+        return next((person for person in self.people if person.number == number), None)
+
+    @property
+    def unfinished(self) -> range:
+        """The frames that a stopped capture has yet to read."""
+        stop = self.clip.between(self.settings.start, self.settings.end).stop
+        return range(stop if self.observations.stopped_at is None else self.observations.stopped_at, stop)
+
+    @property
+    def unfinished_note(self) -> str:
+        """Empty for a capture that is whole."""
+        left = self.unfinished
+        return f"The capture was stopped before its end: frames {left[0]} to {left[-1]} are not done." if left else ""
+
+    def during(self, frames: range) -> "Take":
+        """The motion in these frames alone, to export. Unlike a trim, it solves nothing again."""
+        people = (person.during(frames) for person in self.people)
+        return replace(self, people=tuple(person for person in people if len(person.frames)))
 
     def export(self, path: str | PathLike[str], **options: Any) -> list[Path]:
         """Write the format that the suffix stands for, with fields of `ExportOptions`. Gives every file written."""

@@ -53,7 +53,7 @@ def test_every_setting_reaches_the_take(short_clip, tmp_path):
     result = mocap("run", short_clip, "-o", tmp_path / "a.mocap", "--mirrored", *flags)
     assert result.returncode == 0, result.stderr
     take = project.load(tmp_path / "a.mocap")
-    assert vars(take.settings) == chosen | {"mirrored": True}
+    assert vars(take.settings) == chosen | {"mirrored": True, "height_of": None}
     assert take.people[0].frames.tolist() == list(range(6, 18))
 
 

@@ -67,11 +67,15 @@ def observe(
         tracks = {number: as_track(rows) for number, rows in enumerate(people, 1) if wanted in (None, str(number))}
         return Observations(video.clip, tracks, cuts, found.motion.copy(), found.all_lines())
 
+    def show() -> None:
+        if partial:
+            partial(replace(so_far(), stopped_at=found.reached + 1 if found.reached + 1 in frames else None))
+
     def save() -> None:
         if checkpoint:
             checkpoint.save(found)
 
-    show_now_and_then = _Seldom(lambda: partial and partial(so_far()), wait=0, share=0.1)
+    show_now_and_then = _Seldom(show, wait=0, share=0.1)
     save_now_and_then = _Seldom(save, wait=1, share=0.03)
     report()
     pictures = reel.forward(max(found.reached, frames.start), frames.stop)

@@ -1,6 +1,7 @@
 """Starting, stopping and going on with detection in the open video."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject
@@ -9,29 +10,31 @@ from PySide6.QtGui import QAction
 from mocap_app.errors import NobodyFound
 from mocap_app.gui import tasks
 from mocap_app.gui.banners import Banners
-from mocap_app.gui.decoder import Decoder
 from mocap_app.gui.document import Document
+from mocap_app.take import Take
 
 
 class Capturing(QObject):
-    def __init__(self, document: Document, decoder: Decoder, banners: Banners, boxing: QAction) -> None:
+    def __init__(self, document: Document, banners: Banners, boxing: QAction) -> None:
         """`boxing` is the tool that draws a box round someone."""
         super().__init__(document)
-        self._document, self._decoder, self._banners, self._boxing = document, decoder, banners, boxing
+        self._document, self._banners, self._boxing = document, banners, boxing
         self._choices: dict[str, Any] | None = None
         """Those of the latest job, unless it follows a box."""
+        self._announced: Take | None = None
+        document.changed.connect(self._announce)
 
     def capture(self, choices: dict[str, Any]) -> None:
-        """Detect with these settings changed."""
-        document = self._document
-        assert self._decoder.video
-        path, settings = self._decoder.video.clip.path, replace(document.version.settings, **choices)
+        """Detect with these settings changed. A take that is there already keeps what lies outside their range."""
+        document, version = self._document, self._document.version
+        assert document.clip
+        path, settings = document.clip.path, replace(version.settings, **choices)
+        take = version.base and replace(version.base, settings=version.settings, edits=version.edits)
         self._begin(choices)
         document.detect(
             "Capture",
-            lambda job: tasks.capture(path, settings, job.progress, lambda take: job.tell(document.preview, take)),
+            lambda job: tasks.capture(take or path, settings, job.progress, partial(job.tell, document.preview)),
             self._fail,
-            **choices,
         )
 
     def add_person(self, frame: int, box: tasks.Box) -> None:
@@ -45,11 +48,20 @@ class Capturing(QObject):
         )
 
     def stop(self) -> None:
-        kept = " The poses so far are kept." if self._document.take and not self._document.version.base else ""
         self._document.stop_detecting()
-        if (choices := self._choices) is not None:
-            text = f"The capture was stopped.{kept} It can go on from where it was."
+        base, choices = self._document.version.base, self._choices
+        if choices is not None and not (base and base.unfinished):
+            text = "The capture was stopped. It can go on from where it was."
             self._banners.tell("capture", text, {"Go On": lambda: self.capture(choices)})
+
+    def _announce(self) -> None:
+        """Say so whenever an unfinished take comes on screen: after a stop or an undo, or from a file."""
+        base = None if self._document.detecting else self._document.version.base
+        if base is not self._announced:
+            self._announced = base
+            self._banners.dismiss("capture")
+            if base and base.unfinished:
+                self._banners.tell("capture", base.unfinished_note, {"Go On": lambda: self.capture({})})
 
     def _begin(self, choices: dict[str, Any] | None) -> None:
         self._choices = choices

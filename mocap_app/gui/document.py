@@ -8,11 +8,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from mocap_app.edits import Edit, Split
+from mocap_app.edits import Edit, unused_number
 from mocap_app.gui import tasks
 from mocap_app.gui.worker import Job, Worker
 from mocap_app.observations import Clip
-from mocap_app.settings import Settings
+from mocap_app.settings import DETECTION, Settings
 from mocap_app.take import Person, Take
 
 CATCHING_UP = "Refining"
@@ -43,7 +43,6 @@ class Step:
 @dataclass
 class _Detection:
     text: str
-    settings: dict[str, Any]
     so_far: Take | None = None
 
 
@@ -67,7 +66,7 @@ class Document(QObject):
     """Anything else: the version, whether it is saved, whether a job is running."""
     failed = Signal(object)
     refused = Signal(object)
-    """The error of a step that could not be solved, and has been undone."""
+    """The error of a step, an undo or a redo that could not be solved, and has been taken back."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -77,12 +76,18 @@ class Document(QObject):
         self.worker.changed.connect(self.changed)
         self.reset(None, None)
 
-    def reset(self, path: Path | None, clip: Clip | None) -> None:
+    def reset(self, path: Path | None, clip: Clip | None, stamp: str = "") -> None:
         """Forget everything, and start on the file at `path`, which is about `clip`."""
         self.path, self.clip = path, clip
         self.take: Take | None = None
         self.version = Version()
+        self.stamp = stamp
+        """Of the project's file, as it was opened or last saved."""
         self._saved: Version | None = None
+        self._versions = [self.version]
+        """One for each index of the history."""
+        self._solved: tuple[Version, Take] | None = None
+        """The last version that could be solved, and its motion."""
         self._chosen = 0
         self._detection: _Detection | None = None
         self._waiting: list[tuple[Callable[[Take], None], bool]] = []
@@ -124,8 +129,7 @@ class Document(QObject):
     def unused_number(self) -> int:
         """A person's number that neither the detector nor an edit has given out."""
         assert self.version.base
-        split_off = (edit.other for edit in self.version.edits if isinstance(edit, Split))
-        return max([*self.version.base.observations.tracks, *split_off], default=0) + 1
+        return unused_number(self.version.base.observations.tracks, self.version.edits)
 
     def choose(self, number: int) -> None:
         if number != self._chosen:
@@ -134,9 +138,11 @@ class Document(QObject):
 
     def load(self, take: Take, saved: bool = False, steps: Sequence[Step] = ()) -> None:
         """Start the history at this take, or at the first of the `steps` that led to it."""
+        take = _tied(take)
         first, *later = steps or [Step("", take.settings, len(take.edits))]
         version = Version(take, first.settings, take.edits[: first.edits])
         self._saved = version if saved else None
+        self._versions, self._solved = [version], (Version(take, take.settings, take.edits, "Open"), take)
         self.history.clear()
         self._enter(version)
         for step in later:
@@ -152,10 +158,10 @@ class Document(QObject):
         return steps[::-1]
 
     def rebase(self, text: str, take: Take) -> None:
-        self._push(text, base=take)
+        self._push(text, base=_tied(take))
 
-    def mark_saved(self, version: Version, project: Path) -> None:
-        self._saved, self.path = version, project
+    def mark_saved(self, version: Version, project: Path, stamp: str) -> None:
+        self._saved, self.path, self.stamp = version, project, stamp
         self.changed.emit()
 
     def edit(self, text: str, *edits: Edit) -> None:
@@ -163,20 +169,20 @@ class Document(QObject):
             self._push(text, edits=self.version.edits + edits)
 
     def configure(self, text: str, **settings: Any) -> None:
-        changed = replace(self.version.settings, **settings)
+        """A height that is newly stated is the chosen person's. During a first capture, numbers may still change."""
+        chosen = [self.person.number] if self.person and self.version.base else []
+        changed = replace(self.version.settings, **settings).tied(chosen)
         if changed != self.version.settings:
             self._push(text, settings=changed)
 
-    def detect(
-        self, text: str, work: Callable[[Job], Take], failed: Callable[[Exception], None], **settings: Any
-    ) -> None:
-        """Run a job that gives new observations under those settings. It may show its progress through `preview`."""
+    def detect(self, text: str, work: Callable[[Job], Take], failed: Callable[[Exception], None]) -> None:
+        """Run a job that gives new observations. It may show its progress through `preview`."""
 
         def fail(error: Exception) -> None:
             self.stop_detecting()
             failed(error)
 
-        self._detection = detection = _Detection(text, settings)
+        self._detection = detection = _Detection(text)
         self.worker.cancel()
         self.worker.submit(text, work, lambda take: self._adopt(detection, take), fail)
 
@@ -186,10 +192,12 @@ class Document(QObject):
         self._show(take)
 
     def stop_detecting(self) -> None:
-        """A first capture keeps the poses that are ready; a later one gives way to what was there before."""
+        """The poses that are ready are kept if they take the capture further. Else what was there before comes back."""
         self.worker.cancel()
-        if (detection := self._detection) and detection.so_far and not self.version.base:
-            self._adopt(detection, detection.so_far)
+        detection, base = self._detection, self.version.base
+        so_far = detection.so_far if detection else None
+        if detection and so_far and (not base or so_far.unfinished != base.unfinished):
+            self._adopt(detection, so_far)
         else:
             self._detection = None
             self._enter(self.version)
@@ -205,8 +213,10 @@ class Document(QObject):
     def _adopt(self, detection: _Detection, take: Take) -> None:
         self._detection = None
         # The user may have changed other settings while the job ran.
-        settings = replace(self.version.settings, **detection.settings)
+        detected = {name: getattr(take.settings, name) for name in DETECTION}
+        settings = replace(self.version.settings, **detected).tied(take.numbers)
         if self.version.base:
+            self._solved = Version(take, take.settings, take.edits, detection.text), take
             self._push(detection.text, base=take, settings=settings)
         else:
             self.load(take)
@@ -214,6 +224,7 @@ class Document(QObject):
 
     def _push(self, text: str, **changes: Any) -> None:
         after = replace(self.version, made_by=text, previous=self.version, **changes)
+        self._versions[self.history.index() + 1 :] = [after]
         self.history.push(_Command(self._enter, self.version, after))
 
     def _enter(self, version: Version) -> None:
@@ -221,11 +232,15 @@ class Document(QObject):
         base = version.base
         if base and not self.detecting:
             self.worker.cancel()
-            if (base.settings, base.edits) == (version.settings, version.edits):
-                self._settle(base)
+            assert self._solved
+            solved, last = self._solved
+            latest = last if solved.base is base else base  # It has the newest of APP's corrections.
+            ready = [
+                take for take in (base, latest) if (take.settings, take.edits) == (version.settings, version.edits)
+            ]
+            if ready:
+                self._settle(ready[0])
             else:
-                # The take on screen has the newest of APP's corrections.
-                latest = self.take if self.take and self.take.observations is base.observations else base
                 self.worker.submit(
                     "Solving",
                     lambda job: tasks.revise(latest, version.settings, version.edits, job.progress, look=False),
@@ -251,6 +266,7 @@ class Document(QObject):
         self._release(take, refined=not take.behind)
 
     def _release(self, take: Take, refined: bool = True) -> None:
+        self._solved = self.version, take
         self._show(take)
         waiting, self._waiting = self._waiting, []
         for then, needs_refined in waiting:
@@ -260,10 +276,20 @@ class Document(QObject):
                 then(take)
 
     def _refuse(self, error: Exception) -> None:
-        """Take back the step that could not be solved, so that the controls match the motion on screen."""
-        self.history.undo()
+        """Go back to the version that was last solved, so that the controls match the motion on screen."""
+        assert self._solved
+        solved = self._solved[0]
+        if solved in self._versions:
+            self.history.setIndex(self._versions.index(solved))
+        else:
+            self._push(solved.made_by, base=solved.base, settings=solved.settings, edits=solved.edits)
         self.refused.emit(error)
 
     def _show(self, take: Take) -> None:
         self.take = take
         self.take_changed.emit()
+
+
+def _tied(take: Take) -> Take:
+    settings = take.settings.tied(take.numbers)
+    return take if settings == take.settings else replace(take, settings=settings)

@@ -15,23 +15,33 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mocap_app.formats import Exporter
+from mocap_app.formats import EXPORTERS, Exporter
 from mocap_app.formats.options import MAX_FPS, MIN_FPS, SPACES, ExportOptions
 from mocap_app.formats.presets import PRESETS
 from mocap_app.gui import home
 from mocap_app.gui.destinations import destinations
-from mocap_app.gui.dialogs import ask_to_open, ask_to_save
+from mocap_app.gui.dialogs import ask_to_open, ask_to_save, confirm
 from mocap_app.gui.file_choice import FileChoice
 from mocap_app.gui.widgets import ChoiceBox, label, number_box
+from mocap_app.take import Person, Take
+
+_ONE_FILE = {"csv", "angles", "mp4"}
+"""The other built-in formats have a file for each person."""
+_LISTED = 5
 
 
 class ExportDialog(QDialog):
-    def __init__(self, parent: QWidget, exporters: Mapping[str, Exporter], beside: Path, fps: float) -> None:
+    def __init__(
+        self, parent: QWidget, exporters: Mapping[str, Exporter], beside: Path, fps: float, marks: range | None = None
+    ) -> None:
         """`beside` is the open file, which suggests the export's folder and name."""
         super().__init__(parent)
         self.setWindowTitle("Export")
         self._exporters, self._beside = exporters, beside
+        self._take: Take | None = None
         self.path = Path()
+        self.replaced: list[Path] = []
+        """The files that the user has agreed to replace."""
         self._destinations = destinations(exporters)
 
         self.destination = QListWidget()
@@ -39,6 +49,9 @@ class ExportDialog(QDialog):
         self.destination.setFixedWidth(self.destination.sizeHintForColumn(0) + 40)
         self.format = ChoiceBox("The kind of file. Choosing a destination sets it.")
         self.format.fill({exporter.title: name for name, exporter in exporters.items()})
+        self._marks = marks
+        self.span = ChoiceBox("Which frames to export. Mark a range with I and O, or Shift-drag in the timeline.")
+        self.span.addItems(["The marked range", "The whole take"] if marks else ["The whole take"])
         self.preset = ChoiceBox("The names that the other program expects, and the unit of a BVH")
         self.preset.fill({preset.title: name for name, preset in PRESETS.items()})
         self.space = ChoiceBox("World: Y up, floor at 0. Camera: x right, y down, z forward.")
@@ -56,9 +69,11 @@ class ExportDialog(QDialog):
         self.character.offer("The plain figure")
         self.character.select("")
         self._about, self._then = label(wrap=True), label(role="muted", wrap=True)
+        self.summary = label(wrap=True)
 
         self._form = QFormLayout()
         self._form.addRow("Format", self.format)
+        self._form.addRow("Frames", self.span)
         self._form.addRow("Bone names", self.preset)
         self._form.addRow("Axes", self.space)
         self._form.addRow("Character", self.character)
@@ -68,6 +83,7 @@ class ExportDialog(QDialog):
 
         self.destination.currentTextChanged.connect(self._suit)
         self.format.currentIndexChanged.connect(self._show_options)
+        self.span.currentIndexChanged.connect(self._summarise)
         last = home.preferences().value("destination")
         self.destination.setCurrentRow(list(self._destinations).index(last) if last in self._destinations else 0)
 
@@ -91,21 +107,69 @@ class ExportDialog(QDialog):
         """What to do with the file."""
         return self._then.text()
 
+    @property
+    def frames(self) -> range | None:
+        """None for the whole take."""
+        return None if self.span.currentIndex() else self._marks
+
+    def describe(self, take: Take | None) -> None:
+        """Say what is written of this take."""
+        self._take = take
+        self._summarise()
+
+    def files(self, path: Path) -> dict[Path, list[Person]]:
+        """What an export to `path` writes, and who is in each file. A plugin's format may write more."""
+        people = self._people()
+        if self.format.currentData() in EXPORTERS.keys() - _ONE_FILE:
+            others = {path.with_stem(f"{path.stem}.p{person.number}"): [person] for person in people[1:]}
+            return {path: people[:1]} | others
+        return {path: people}
+
     def accept(self) -> None:
-        if path := ask_to_save(self, "Export", self._beside, self.exporter.title, self.exporter.suffix):
-            self.path = path
+        if not (path := ask_to_save(self, "Export", self._suggested(), self.exporter.title, self.exporter.suffix)):
+            return
+        self.path, self.replaced = path, [each for each in self.files(path) if each.exists()]
+        # The file dialog has asked about the first file alone.
+        others = [each.name for each in self.replaced if each != path]
+        if not others or confirm(self, f"The export would also replace {', '.join(others)}. Go ahead?"):
             home.preferences().setValue("destination", self.destination.currentItem().text())
             super().accept()
 
+    def _people(self) -> list[Person]:
+        take = self._take.during(self.frames) if self._take and self.frames else self._take
+        return [person for person in (take.people if take else ()) if not person.hidden]
+
+    def _suggested(self) -> Path:
+        """As `ask_to_save` takes it. A range is not named as the whole is, nor a movie as the footage may be."""
+        span = f".{self.frames[0]}-{self.frames[-1]}" if self.frames else ""
+        kind = ".3d" if self.exporter.suffix == ".mp4" else ""
+        return self._beside.with_name(f"{self._beside.stem}{span}{kind}{self._beside.suffix or '.mocap'}")
+
+    def _summarise(self) -> None:
+        people = self._people()
+        self._export.setEnabled(bool(people))
+        if not (self._take and people):
+            self.summary.setText("There is nobody to export in these frames.")
+            return
+        first, last = min(person.frames[0] for person in people), max(person.frames[-1] for person in people)
+        files = self.files(Path(self._suggested().stem + self.exporter.suffix))
+        lines = [f"{path.name}: {', '.join(person.name for person in inside)}" for path, inside in files.items()]
+        if len(lines) > _LISTED:
+            lines[_LISTED - 1 :] = [f"and {len(lines) - _LISTED + 1} more files"]
+        heading = f"Writes frames {first} to {last}, under this name or the one that you choose next:"
+        self.summary.setText("\n".join([heading, *lines, self._take.unfinished_note]).strip())
+
     def _lay_out(self) -> None:
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, self)
-        buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        self._export = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
+        self._export.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         details = QVBoxLayout()
         details.setSpacing(14)
         details.addWidget(self._about)
         details.addLayout(self._form)
+        details.addWidget(self.summary)
         details.addWidget(self._then)
         details.addStretch()
         self._form.setSpacing(8)
@@ -120,7 +184,7 @@ class ExportDialog(QDialog):
         page.addWidget(label("Where is the motion going?", "lead"))
         page.addLayout(sides)
         page.addWidget(buttons)
-        self.resize(720, 430)
+        self.resize(720, 480)
 
     def _suit(self, name: str) -> None:
         destination = self._destinations[name]
@@ -135,3 +199,4 @@ class ExportDialog(QDialog):
         suits = destination.format == self.format.currentData()
         self._about.setText(destination.about if suits else self.exporter.title)
         self._then.setText(destination.then if suits else "")
+        self._summarise()

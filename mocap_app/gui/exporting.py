@@ -1,26 +1,25 @@
 """An export, from the dialog to the files."""
 
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from mocap_app.formats import EXPORTERS, Exporter
-from mocap_app.formats.options import ExportOptions
 from mocap_app.gui import tasks
 from mocap_app.gui.banners import Banners
 from mocap_app.gui.document import Document
 from mocap_app.gui.export_dialog import ExportDialog
+from mocap_app.gui.playhead import Playhead
 from mocap_app.gui.widgets import reveal
 from mocap_app.gui.worker import Worker
 from mocap_app.take import Take
 
 
 class Exporting(QObject):
-    def __init__(self, window: QWidget, document: Document, banners: Banners) -> None:
+    def __init__(self, window: QWidget, document: Document, playhead: Playhead, banners: Banners) -> None:
         super().__init__(window)
-        self._window, self._document, self._banners = window, document, banners
+        self._window, self._document, self._playhead, self._banners = window, document, playhead, banners
         self.worker = Worker(self)
         self.exporters: dict[str, Exporter] = dict(EXPORTERS)
         """The built-in ones, until the plugins have been read."""
@@ -35,21 +34,33 @@ class Exporting(QObject):
     def ask(self) -> None:
         document = self._document
         assert document.path and document.clip
-        dialog = ExportDialog(self._window, self.exporters, document.path, document.clip.fps)
-        if dialog.exec():
-            self._banners.dismiss("error", "export")
-            self._waiting.append(dialog.path)
-            document.when_settled(partial(self._start, dialog.path, dialog.options, dialog.then), refined=True)
+        dialog = ExportDialog(self._window, self.exporters, document.path, document.clip.fps, self._playhead.marks)
+        dialog.describe(document.take)
+        following = document.take_changed.connect(lambda: dialog.describe(document.take))
+        accepted = dialog.exec()
+        QObject.disconnect(following)
+        if accepted:
+            self._order(dialog)
         dialog.deleteLater()
 
-    def _start(self, path: Path, options: ExportOptions, then: str, take: Take) -> None:
-        self._waiting.remove(path)
-        self.worker.submit(
-            "Exporting",
-            lambda job: tasks.export(take, path, options, job.progress),
-            lambda paths: self._report(paths, then),
-            lambda error: self._banners.report(error, "Nothing was written.", {"Export Again…": self.ask}),
-        )
+    def _order(self, dialog: ExportDialog) -> None:
+        path, exporter, options, replaced = dialog.path, dialog.exporter, dialog.options, dialog.replaced
+        frames, then = dialog.frames, dialog.then
+
+        def start(take: Take) -> None:
+            self._waiting.remove(path)
+            part = take.during(frames) if frames else take
+            span = f"It holds only the marked range, frames {frames[0]} to {frames[-1]}." if frames else ""
+            self.worker.submit(
+                "Exporting",
+                lambda job: tasks.export(part, path, exporter, options, replaced, job.progress),
+                lambda paths: self._report(paths, " ".join(filter(None, (span, take.unfinished_note, then)))),
+                lambda error: self._banners.report(error, "Nothing was written.", {"Export Again…": self.ask}),
+            )
+
+        self._banners.dismiss("error", "export")
+        self._waiting.append(path)
+        self._document.when_settled(start, refined=True)
 
     def _give_up(self) -> None:
         if self._waiting:

@@ -1,5 +1,6 @@
 """Opening, saving and recovering: everything between the document and the disk."""
 
+import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from mocap_app.formats import project
 from mocap_app.gui import dialogs, home, tasks
@@ -17,7 +18,7 @@ from mocap_app.gui.dialogs import Answer
 from mocap_app.gui.document import Document, Step
 from mocap_app.gui.recovery import Backup, Recovery
 from mocap_app.gui.tasks import Opened
-from mocap_app.gui.worker import Worker
+from mocap_app.gui.worker import Job, Worker
 from mocap_app.progress import Progress
 from mocap_app.take import Take
 
@@ -59,57 +60,83 @@ class Filing(QObject):
         elif answer == Answer.Save:
             if document.detecting:
                 document.stop_detecting()
-            self.save(then=then)
+            self.save(then=lambda: self.leave(then))  # More may be done while it is saved.
 
     def save(self, ask: bool = False, then: Callable[[], None] = lambda: None) -> None:
         document, path = self._document, self._document.path
         assert document.path
-        if ask or not project.is_project(document.path):
+        if ask or not project.is_project(document.path) or not self._may_replace(document.path):
             path = dialogs.ask_to_save(self._window, "Save Project", document.path, "Project", project.SUFFIX)
         if path:
             document.when_settled(lambda take: self._save(take, path, then))
 
+    def _may_replace(self, path: Path) -> bool:
+        """Another window, the queue or another program may have written the project meanwhile."""
+        if self.writer.job or _stamp(path) in ("", self._document.stamp):
+            return True
+        return dialogs.confirm(self._window, f"{path.name} has been changed since it was opened here. Replace it?")
+
     def _save(self, take: Take, path: Path, then: Callable[[], None]) -> None:
         version, clip = self._document.version, self._document.clip
 
-        def saved(_: None) -> None:
+        def write(_: Job) -> str:
+            project.save(take, path)
+            return _stamp(path)
+
+        def saved(stamp: str) -> None:
             if self._document.clip is clip:
-                self._document.mark_saved(version, path)
+                self._document.mark_saved(version, path, stamp)
             home.remember(path)
             self._banners.dismiss("error")
-            self.remarked.emit(f"Saved {path}")
+            self.remarked.emit(f"Saved {path}" + (f". {take.unfinished_note}" if take.unfinished else ""))
             then()
 
         def failed(error: Exception) -> None:
             choices = {"Save Elsewhere…": lambda: self.save(ask=True)}
             self._banners.report(error, "The work is still open, and nothing is lost.", choices)
 
-        self.writer.submit("Saving", lambda _: project.save(take, path), saved, failed)
+        self.writer.submit("Saving", write, saved, failed)
 
     def _read(self, path: Path, read: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+        """The user has left the present version. If they work on while the file is read, they are asked again."""
+        title, left = f"Opening {path.name}", self._document.version
+
         def failed(error: Exception) -> None:
             self._banners.report(error, _READABLE, {"Open Another…": self.browse})
 
+        def arrived(result: Any) -> None:
+            if QApplication.activeModalWidget():  # Its answer is about the take that is open now.
+                self.reader.submit(title, lambda _: time.sleep(0.1), lambda _: arrived(result), failed)
+            elif self._document.version is left:
+                done(result)
+            else:
+                self.leave(lambda: done(result))
+
         self.reader.cancel()
-        self.reader.submit(f"Opening {path.name}", lambda job: read(job.progress), done, failed)
+        self.reader.submit(title, lambda job: read(job.progress), arrived, failed)
 
     def _open(self, path: Path) -> None:
+        stamp = _stamp(path)
+
         def opened(result: Opened | None) -> None:
             if not result:
                 if source := dialogs.ask_about_keypoints(self._window, path):
                     self._read(path, partial(tasks.open_keypoints, path, source), opened)
                 return
-            self._start(path, result, saved=project.is_project(path))
+            self._start(path, result, stamp, saved=project.is_project(path))
             home.remember(path)
             if not result.take:
                 self.needs_capture.emit()
 
         self._read(path, partial(tasks.open_file, path), opened)
 
-    def _start(self, path: Path | None, opened: Opened, saved: bool = False, steps: Sequence[Step] = ()) -> None:
+    def _start(
+        self, path: Path | None, opened: Opened, stamp: str = "", saved: bool = False, steps: Sequence[Step] = ()
+    ) -> None:
+        self.reader.cancel()
         self._banners.dismiss("error", "video", "export", "capture")
         self._decoder.use(None)
-        self._document.reset(path, opened.clip)
+        self._document.reset(path, opened.clip, stamp)
         self._decoder.use(opened.video)
         if opened.take:
             self._document.load(opened.take, saved, steps)
@@ -151,7 +178,7 @@ class Filing(QObject):
     def _recover(self, backup: Backup) -> None:
         def opened(result: Opened) -> None:
             assert result.take
-            self._start(backup.origin, result, steps=backup.steps_to(result.take))
+            self._start(backup.origin, result, backup.stamp, steps=backup.steps_to(result.take))
             self.recovery.adopt(backup)
             self._offer_recovery()
 
@@ -161,3 +188,12 @@ class Filing(QObject):
         self.reader.cancel()
         self.recovery.discard(backup)
         self._offer_recovery()
+
+
+def _stamp(path: Path) -> str:
+    """Changes whenever the file does. Empty if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"

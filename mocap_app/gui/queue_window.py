@@ -139,7 +139,7 @@ class QueueWindow(QDialog):
     def _run(self) -> None:
         home.preferences().setValue("queue-destination", self.destination.currentText())
         settings = self._document.version.settings if self.same_settings.isChecked() else Settings()
-        order = Order(self.folder.path, replace(settings, start=None, end=None))
+        order = Order(self.folder.path, replace(settings, start=None, end=None, height_of=None))
         if to := self.destination.currentData():
             order = replace(order, formats=(to.format,), options=ExportOptions(preset=to.preset))
         self.clips.start(order)

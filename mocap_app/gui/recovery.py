@@ -43,6 +43,12 @@ class Backup:
         return Path(os.fsdecode((self.folder / "origin").read_bytes()))
 
     @property
+    def stamp(self) -> str:
+        """That of `origin` when it was opened or last saved."""
+        file = self.folder / "stamp"
+        return file.read_text() if file.exists() else ""
+
+    @property
     def time(self) -> float:
         return self.project.stat().st_mtime
 
@@ -58,9 +64,11 @@ class Backup:
             steps.pop()
         return steps
 
-    def write(self, take: Take, origin: Path, steps: list[Step]) -> None:
+    def write(self, take: Take, origin: Path, stamp: str, steps: list[Step]) -> None:
         with atomic(self.folder / "origin") as draft:
             draft.write_bytes(os.fsencode(origin.absolute()))
+        with atomic(self.folder / "stamp") as draft:
+            draft.write_text(stamp)
         with atomic(self.folder / "history.json") as draft:
             draft.write_text(json.dumps([asdict(step) for step in steps]))
         project.save(take, self.project)
@@ -111,10 +119,10 @@ class Recovery(QObject):
         take, origin = document.take if document.unsaved else None, document.path
         if take is self._written or (take and document.detecting):
             return
-        self._written, steps = take, document.steps()
+        self._written, stamp, steps = take, document.stamp, document.steps()
         self.worker.submit_newest(
             "Keeping unsaved work",
-            lambda _: own.write(take, origin, steps) if take and origin else own.project.unlink(missing_ok=True),
+            lambda _: own.write(take, origin, stamp, steps) if take and origin else own.project.unlink(missing_ok=True),
             lambda _: None,
             document.failed.emit,
         )

@@ -26,7 +26,13 @@ from mocap_app.validation import RANGES
 
 # setting: (label, step, decimals, unit, tooltip)
 _NUMBERS = {
-    "height": ("Height", 0.01, 2, " m", "The main person's real height. It sets the scale of everything."),
+    "height": (
+        "Height",
+        0.01,
+        2,
+        " m",
+        "The real height of the person who is chosen as you tick it. It sets the scale.",
+    ),
     "focal": ("Lens", 1, 0, " mm", "The focal length, as 35 mm equivalent. A phone's main camera is about 28."),
     "capture_fps": ("Filmed at", 30, 2, " fps", "For slow motion that was saved at a lower rate."),
     "smoothing": ("Smoothing", 0.25, 2, "", "0 is none, 1 the usual, 2 twice the usual."),
@@ -59,8 +65,11 @@ class SettingsPanel(QScrollArea):
         form.addRow("Model", self.model)
         self.numbers: dict[str, QDoubleSpinBox] = {}
         self.given: dict[str, QCheckBox] = {}
+        self.whose = label(role="muted", wrap=True)
         for name in _NUMBERS:
             self._add_number(name)
+            if name == "height":
+                form.addRow("", self.whose)
         self.mirrored = QCheckBox("Mirrored, as in a selfie")
         self.mirrored.setToolTip("The picture shows left and right exchanged")
         self.mirrored.clicked.connect(lambda on: document.configure("Change mirroring", mirrored=on))
@@ -72,7 +81,7 @@ class SettingsPanel(QScrollArea):
         self.people.fill({"Everyone": "all", "The main person": "main"})
         self.device = ChoiceBox("Where the networks run")
         self.device.fill({"Automatic": "auto", "CPU": "cpu", "NVIDIA GPU": "cuda", "Apple GPU": "mps"})
-        self.capture = button("", self._capture, "Detect again with these choices. Corrections are kept.")
+        self.capture = button("", self._capture, "Detect again with these choices. People and corrections are kept.")
         for text, widget in (("Detector", self.detector), ("People", self.people), ("Run on", self.device)):
             form.addRow(text, widget)
         form.addRow(self.capture)
@@ -126,9 +135,9 @@ class SettingsPanel(QScrollArea):
 
     def _in_use(self) -> dict[str, float]:
         """What stands in for the settings that the user has not given."""
-        take, clip = self._document.take, self._document.clip
+        take, clip, person = self._document.take, self._document.clip, self._document.person
         return {
-            "height": take.people[0].height if take and take.people else STATURE,
+            "height": person.height if person else STATURE,
             "focal": take.camera.focal / focal_pixels(1, take.clip.width, take.clip.height) if take else PHONE_FOCAL,
             "capture_fps": clip.fps if clip else 30,
         }
@@ -148,6 +157,10 @@ class SettingsPanel(QScrollArea):
         for name, tick in self.given.items():
             tick.setChecked(settings[name] is not None)
             self.numbers[name].setEnabled(tick.isChecked())
+        take = document.take
+        whose = take.measured if take and take.settings.height else document.person
+        self.whose.setText(f"of {whose.name if whose else 'someone no longer in the take'}")
+        self._form.setRowVisible(self.whose, len(document.people) > (whose is not None))
         self.mirrored.setChecked(settings["mirrored"])
         self.capture.setEnabled(self._decoder.video is not None and not document.detecting)
         self.capture.setText("Capture the Marked Range" if self._playhead.marks else "Capture the Whole Clip")

@@ -1,7 +1,7 @@
 """What the workers run. Each function imports what it needs itself, so that the window's thread never does."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 
 from mocap_app import registry
 from mocap_app.edits import Edit
+from mocap_app.errors import MocapError
 from mocap_app.formats import Exporter, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Clip, Observations
@@ -105,10 +106,12 @@ def relink(take: Take, video: Path, progress: Progress) -> Opened:
     return _with_video(project.relink(take, video), progress)
 
 
-def capture(path: Path, settings: Settings, progress: Progress, partial: Callable[[Take], None]) -> Take:
+def capture(source: Path | Take, settings: Settings, progress: Progress, partial: Callable[[Take], None]) -> Take:
     from mocap_app import pipeline
 
-    return pipeline.capture(path, settings, progress, partial)
+    if isinstance(source, Take):
+        return pipeline.recapture(source, settings, progress, partial)
+    return pipeline.capture(source, settings, progress, partial)
 
 
 def revise(take: Take, settings: Settings, edits: tuple[Edit, ...], progress: Progress, look: bool) -> Take:
@@ -130,10 +133,18 @@ def add_person(
     return pipeline.add_person(replace(base, settings=settings, edits=edits), frame, box, progress)
 
 
-def export(take: Take, path: Path, options: ExportOptions, progress: Progress) -> list[Path]:
-    from mocap_app import pipeline
+def export(
+    take: Take, path: Path, exporter: Exporter, options: ExportOptions, agreed: Collection[Path], progress: Progress
+) -> list[Path]:
+    """`agreed` holds the files that the user has agreed to replace."""
+    from mocap_app.formats.export import export
 
-    return pipeline.export(take, path, options, progress)
+    def approve(paths: Iterable[Path]) -> None:
+        for each in paths:
+            if each not in agreed and each.exists():
+                raise MocapError(f"{each}: is there already, and the export would replace it; choose another name")
+
+    return export(take, {path: exporter}, options, progress, approve)
 
 
 def fulfil(order: Order, source: Path, progress: Progress) -> "Result":

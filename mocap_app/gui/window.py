@@ -44,10 +44,10 @@ class Window(QMainWindow):
         self.document.clip_changed.connect(self._on_clip)
         self.banners = Banners()
         self.filing = Filing(self, self.document, self.decoder, self.banners)
-        self.exporting = Exporting(self, self.document, self.banners)
+        self.exporting = Exporting(self, self.document, self.playhead, self.banners)
         self.corrections = Corrections(self, self.document, self.playhead)
         self.workspace = Workspace(self.document, self.playhead, self.decoder)
-        self.capturing = Capturing(self.document, self.decoder, self.banners, self.workspace.video.boxing)
+        self.capturing = Capturing(self.document, self.banners, self.workspace.video.boxing)
         self.queue = QueueWindow(self, self.document)
         self.commands = Commands(
             self, self.document, self.workspace, self.filing, self.exporting, self.corrections, self.queue.present

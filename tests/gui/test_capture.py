@@ -5,11 +5,13 @@ import json
 import numpy as np
 import pytest
 
+import mocap_app
 from mocap_app.gui.welcome import SAMPLE
 from mocap_app.runtime import device_name
 from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter
 from tests.gui.driver import click, drag, drop, typing, wait_until
+from tests.gui.test_correcting import raise_wrist
 
 
 def test_a_dropped_video_is_captured_and_exported(user, clip, tmp_path):
@@ -54,24 +56,50 @@ def test_the_video_scrubs_while_poses_arrive_and_a_stop_keeps_them(user, tmp_pat
     user.document.take_changed.connect(lambda: previews.append(len(user.document.person.frames)))
     wait_until(lambda: previews)
     assert previews[0] > reached
+    click(user.window.progress, "Stop")
+    user.settle()
+    assert reached < len(user.document.person.frames) == user.document.take.unfinished.start
 
 
-def test_a_marked_range_is_captured_again_with_the_corrections_kept(editor):
+def test_a_marked_range_is_captured_again_and_the_rest_stays(editor):
     editor.expect(typing("Ada"))
     editor.press("F2")
-    editor.mark(10, 19)
+    raise_wrist(editor, 2)
+    before = editor.document.take
+    editor.mark(20, 27)
     click(editor.workspace.settings, "Capture the Marked Range")
     editor.settle()
-    assert editor.document.person.frames.tolist() == list(range(10, 20))
-    assert editor.document.person.name == "Ada"
+    after = editor.document.take
+    assert [person.name for person in after.people] == ["Ada", "Person 2"]
+    assert (after.edits, after.settings) == (before.edits, before.settings)
+    for old, new in zip(before.people, after.people, strict=True):
+        assert new.frames.tolist() == list(range(editor.playhead.count))
+        assert np.flatnonzero((new.track.crops != old.track.crops).any(1)).tolist() == list(range(20, 28))
+        assert np.allclose(new.track.keypoints[:20], old.track.keypoints[:20])
+        assert np.abs(new.track.keypoints - old.track.keypoints).mean() < 3
     editor.press("Ctrl+Z")
-    assert len(editor.document.person.frames) == editor.playhead.count
+    assert np.array_equal(editor.document.person.track.keypoints, before.people[0].track.keypoints)
 
 
-def test_a_box_adds_someone_who_was_missed(editor, take):
-    editor.workspace.settings.people.setCurrentText("The main person")
-    click(editor.workspace.settings, "Capture the Whole Clip")
-    editor.settle()
+@pytest.fixture
+def main_only(user, clip, tmp_path):
+    """A window on a take of the main person alone."""
+    user.open(*mocap_app.capture(clip, person="main").export(tmp_path / "main.mocap"))
+    return user
+
+
+def test_capturing_everyone_after_a_split_loses_no_frames(main_only):
+    main_only.sweep(16, 16)
+    main_only.press("Ctrl+B")
+    main_only.workspace.settings.people.setCurrentText("Everyone")
+    click(main_only.workspace.settings, "Capture the Whole Clip")
+    main_only.settle()
+    frames = {person.number: person.frames.tolist() for person in main_only.document.people}
+    assert frames == {1: list(range(16)), 2: list(range(16, 32)), 3: list(range(32))}
+
+
+def test_a_box_adds_someone_who_was_missed_and_another_capture_keeps_them(main_only, take):
+    editor = main_only
     [found] = editor.document.people
     missed = max(take.people, key=lambda other: np.abs(other.track.keypoints[0] - found.track.keypoints[0]).sum())
     points = editor.video.to_screen(missed.track.keypoints[0])
@@ -80,7 +108,11 @@ def test_a_box_adds_someone_who_was_missed(editor, take):
     editor.settle()
     assert len(editor.document.people) == 2
     assert np.abs(editor.document.people[1].track.keypoints[0] - missed.track.keypoints[0]).mean() < 5
-    editor.press("Ctrl+Z")
+    click(editor.workspace.settings, "Capture the Whole Clip")
+    editor.settle()
+    assert editor.document.take.settings.person == "main"
+    assert [len(person.frames) for person in editor.document.people] == [32, 32]
+    editor.press("Ctrl+Z", "Ctrl+Z")
     assert len(editor.document.people) == 1
 
 

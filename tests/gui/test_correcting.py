@@ -112,7 +112,7 @@ def test_settings_apply_without_detecting_again(editor):
     editor.settle()
     take = document.take
     assert take.settings == replace(
-        before.settings, height=1.5, focal=50, capture_fps=60, smoothing=2, floor=0.1, mirrored=True
+        before.settings, height=1.5, height_of=1, focal=50, capture_fps=60, smoothing=2, floor=0.1, mirrored=True
     )
     assert take.observations is before.observations
     assert take.people[0].height == pytest.approx(1.5)
