@@ -156,7 +156,7 @@ class ExportDialog(QDialog):
         lines = [f"{path.name}: {', '.join(person.name for person in inside)}" for path, inside in files.items()]
         if len(lines) > _LISTED:
             lines[_LISTED - 1 :] = [f"and {len(lines) - _LISTED + 1} more files"]
-        heading = f"Writes frames {first} to {last}, under this name or the one that you choose next:"
+        heading = f"Writes frames {first} to {last}. You can change the name next."
         self.summary.setText("\n".join([heading, *lines, self._take.unfinished_note]).strip())
 
     def _lay_out(self) -> None:

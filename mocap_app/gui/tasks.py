@@ -1,7 +1,7 @@
 """What the workers run. Each function imports what it needs itself, so that the window's thread never does."""
 
 import gc
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +11,6 @@ import numpy as np
 
 from mocap_app import registry
 from mocap_app.edits import Edit
-from mocap_app.errors import MocapError
 from mocap_app.formats import Exporter, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Clip, Observations
@@ -139,12 +138,7 @@ def export(
     """`agreed` holds the files that the user has agreed to replace."""
     from mocap_app.formats.export import export
 
-    def approve(paths: Iterable[Path]) -> None:
-        for each in paths:
-            if each not in agreed and each.exists():
-                raise MocapError(f"{each}: is there already, and the export would replace it; choose another name")
-
-    return export(take, {path: exporter}, options, progress, approve)
+    return export(take, {path: exporter}, options, progress, confirmed=agreed)
 
 
 def fulfil(order: Order, source: Path, progress: Progress) -> "Result":

@@ -1,11 +1,13 @@
 """From a file to poses on screen."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import mocap_app
+from mocap_app import pipeline
 from mocap_app.gui.welcome import SAMPLE
 from mocap_app.runtime import device_name
 from mocap_app.video import Video
@@ -61,7 +63,11 @@ def test_the_video_scrubs_while_poses_arrive_and_a_stop_keeps_them(user, tmp_pat
     assert reached < len(user.document.person.frames) == user.document.take.unfinished.start
 
 
-def test_a_marked_range_is_captured_again_and_the_rest_stays(editor):
+def test_a_marked_range_is_captured_again_and_the_rest_stays(user, take, tmp_path):
+    tracks = {n: replace(track, keypoints=track.keypoints + 5) for n, track in take.observations.tracks.items()}
+    shifted = pipeline.revise(replace(take, observations=replace(take.observations, tracks=tracks)), take.settings, ())
+    editor = user
+    editor.open(*shifted.export(tmp_path / "shifted.mocap"))
     editor.expect(typing("Ada"))
     editor.press("F2")
     raise_wrist(editor, 2)
@@ -72,11 +78,11 @@ def test_a_marked_range_is_captured_again_and_the_rest_stays(editor):
     after = editor.document.take
     assert [person.name for person in after.people] == ["Ada", "Person 2"]
     assert (after.edits, after.settings) == (before.edits, before.settings)
-    for old, new in zip(before.people, after.people, strict=True):
+    for old, new, true in zip(before.people, after.people, take.people, strict=True):
         assert new.frames.tolist() == list(range(editor.playhead.count))
-        assert np.flatnonzero((new.track.crops != old.track.crops).any(1)).tolist() == list(range(20, 28))
-        assert np.allclose(new.track.keypoints[:20], old.track.keypoints[:20])
-        assert np.abs(new.track.keypoints - old.track.keypoints).mean() < 3
+        changed = (new.track.keypoints != old.track.keypoints).any((1, 2))
+        assert np.flatnonzero(changed).tolist() == list(range(20, 28))
+        assert np.abs(new.track.keypoints - true.track.keypoints)[changed].mean() < 2
     editor.press("Ctrl+Z")
     assert np.array_equal(editor.document.person.track.keypoints, before.people[0].track.keypoints)
 
