@@ -23,7 +23,7 @@ from tests.takes import make_take, random_person, steady_times, walking_take
 
 SAMPLES = Path(__file__).parent / "samples"
 VALUES = {int: st.integers(), float: st.floats(allow_nan=False), str: st.text(), bool: st.booleans()}
-VALUES[float | None] = st.none() | VALUES[float]
+VALUES |= {kind | None: st.none() | VALUES[kind] for kind in (int, float)}
 
 
 def anything(kind):
