@@ -27,7 +27,9 @@ from mocap_app.take import Person, Take
 
 _ONE_FILE = {"csv", "angles", "mp4"}
 """The other built-in formats have a file for each person."""
-_LISTED = 5
+_SETUPS = {"trc": {".scale.xml": "the setup for scaling", ".ik.xml": "the setup for inverse kinematics"}}
+"""The files that a format adds to each person's, by what they add to its name."""
+_LISTED = 6
 
 
 class ExportDialog(QDialog):
@@ -117,13 +119,14 @@ class ExportDialog(QDialog):
         self._take = take
         self._summarise()
 
-    def files(self, path: Path) -> dict[Path, list[Person]]:
-        """What an export to `path` writes, and who is in each file. A plugin's format may write more."""
-        people = self._people()
-        if self.format.currentData() in EXPORTERS.keys() - _ONE_FILE:
-            others = {path.with_stem(f"{path.stem}.p{person.number}"): [person] for person in people[1:]}
-            return {path: people[:1]} | others
-        return {path: people}
+    def files(self, path: Path) -> dict[Path, str]:
+        """What an export to `path` writes, and what is in each file. A plugin's format may write more."""
+        people, name = self._people(), self.format.currentData()
+        if name not in EXPORTERS.keys() - _ONE_FILE:
+            return {path: ", ".join(person.name for person in people)}
+        files = {path.with_stem(f"{path.stem}.p{p.number}") if n else path: p.name for n, p in enumerate(people)}
+        setups = _SETUPS.get(name, {}).items()
+        return files | {file.with_name(file.name + ending): what for file in files for ending, what in setups}
 
     def accept(self) -> None:
         if not (path := ask_to_save(self, "Export", self._suggested(), self.exporter.title, self.exporter.suffix)):
@@ -153,7 +156,7 @@ class ExportDialog(QDialog):
             return
         first, last = min(person.frames[0] for person in people), max(person.frames[-1] for person in people)
         files = self.files(Path(self._suggested().stem + self.exporter.suffix))
-        lines = [f"{path.name}: {', '.join(person.name for person in inside)}" for path, inside in files.items()]
+        lines = [f"{path.name}: {inside}" for path, inside in files.items()]
         if len(lines) > _LISTED:
             lines[_LISTED - 1 :] = [f"and {len(lines) - _LISTED + 1} more files"]
         heading = f"Writes frames {first} to {last}. You can change the name next."
@@ -184,7 +187,7 @@ class ExportDialog(QDialog):
         page.addWidget(label("Where is the motion going?", "lead"))
         page.addLayout(sides)
         page.addWidget(buttons)
-        self.resize(720, 480)
+        self.resize(720, 500)
 
     def _suit(self, name: str) -> None:
         destination = self._destinations[name]

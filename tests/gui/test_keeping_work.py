@@ -186,7 +186,7 @@ def test_the_dialog_names_the_files_that_are_written(user, take, clip, tmp_path,
     dialog.format.select(name)
     path = tmp_path / f"out{EXPORTERS[name].suffix}"
     written = tasks.export(take.during(range(4, 8)), path, EXPORTERS[name], ExportOptions(), (), silent)
-    assert written == list(dialog.files(path))
+    assert sorted(written) == sorted(dialog.files(path))
 
 
 def test_a_second_person_s_file_is_replaced_only_if_the_user_agrees(editor, tmp_path):
