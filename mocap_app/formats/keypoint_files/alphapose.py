@@ -2,15 +2,18 @@
 
 from typing import Any
 
-from mocap_app.formats.keypoint_files.sighting import Sighting, frame_numbers, to_points
+from mocap_app.formats.keypoint_files.layouts import to_points
+from mocap_app.formats.keypoint_files.numbering import stem
+from mocap_app.formats.keypoint_files.sighting import Contents, Sighting
 
 
-def read(entries: list[dict[str, Any]]) -> list[Sighting]:
-    frames = frame_numbers(str(entry["image_id"]) for entry in entries)
-    return [
-        Sighting(frames[str(entry["image_id"])], _identity(entry.get("idx")), to_points(entry["keypoints"]))
-        for entry in entries
-    ]
+def read(entries: list[dict[str, Any]]) -> Contents:
+    pictures: dict[str, int] = {}
+    sightings = []
+    for entry, points in zip(entries, to_points([entry["keypoints"] for entry in entries]), strict=True):
+        place = pictures.setdefault(stem(str(entry["image_id"])), len(pictures))
+        sightings.append(Sighting(place, _identity(entry.get("idx")), points))
+    return Contents(sightings, list(pictures))
 
 
 def _identity(idx: object) -> str | None:

@@ -1,13 +1,16 @@
 """Sightings, and what is known of their video, as Observations."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from mocap_app.formats.keypoint_files.linking import body_size, link
-from mocap_app.formats.keypoint_files.sighting import Sighting
+from mocap_app.formats.keypoint_files.numbering import number_frames
+from mocap_app.formats.keypoint_files.sighting import MAX_FRAMES, MAX_PEOPLE, Contents, Sighting
 from mocap_app.observations import Clip, Observations, Track
 
 USUAL_FPS = 30.0
@@ -21,17 +24,23 @@ USUAL_SIZES = (
     (2160, 3840),
     (7680, 4320),
 )
-MAX_FRAMES, MAX_PEOPLE = 1_000_000, 200
+MOST_EMPTY = 20_000
+"""Without a video to bear them out, so many frames may have nobody in them, or ten for each that has somebody."""
 SURE, ENOUGH = 0.2, 4
 """A sighting counts if it has enough sure points. Some programs report a body in every frame, empty or not."""
 
 
 def assemble(
-    sightings: list[Sighting], path: Path, clip: Clip | None, fps: float | None, size: tuple[int, int] | None
+    contents: Contents, path: Path, clip: Clip | None, fps: float | None, size: tuple[int, int] | None
 ) -> Observations:
-    sightings = [sighting for sighting in sightings if (sighting.points[:, 2] >= SURE).sum() >= ENOUGH]
+    sightings = [sighting for sighting in contents.sightings if (sighting.points[:, 2] >= SURE).sum() >= ENOUGH]
     if not sightings:
         raise ValueError("there is nobody in it")
+    frames, seconds = _number(contents.pictures, clip) if contents.pictures else ([], None)
+    if frames:
+        sightings = [replace(sighting, frame=frames[sighting.frame]) for sighting in sightings]
+    skipped = 0 if clip else _unused_start({sighting.frame for sighting in sightings})
+    sightings = [replace(sighting, frame=sighting.frame - skipped) for sighting in sightings]
     crowds = Counter(sighting.frame for sighting in sightings)
     if min(crowds) < 0 or max(crowds) >= MAX_FRAMES:
         raise ValueError(
@@ -42,7 +51,13 @@ def assemble(
 
     sightings = _in_pixels(sightings, (clip.width, clip.height) if clip else size)
     points = _sure_points(sightings)
-    clip = clip or _assumed_clip(path, max(crowds) + 1, points, fps, size)
+    if not clip:
+        times = (
+            None if seconds is None else np.interp(skipped + np.arange(max(crowds) + 1), *np.sort([frames, seconds]))
+        )
+        clip = _assumed_clip(path, max(crowds) + 1, times, points, fps, size)
+        if skipped:
+            clip = replace(clip, notes=(*clip.notes, f"The keypoints start at frame {skipped}, which is frame 0 here."))
     if _inside(points, (clip.width, clip.height)).mean() < 0.7:
         raise ValueError(f"many of its points lie outside a picture of {clip.width} x {clip.height}; check the size")
     if min(crowds) > 0 and max(crowds) == len(clip.times):  # Pictures that were numbered from 1.
@@ -54,6 +69,29 @@ def assemble(
     people.sort(key=lambda person: -sum(body_size(sighting.points) for sighting in person))
     tracks = {number: _track(person, clip) for number, person in enumerate(people, 1)}
     return Observations(clip, tracks, (), np.tile(np.eye(3), (len(clip.times), 1, 1)))
+
+
+def _number(pictures: Sequence[str], clip: Clip | None) -> tuple[list[int], np.ndarray | None]:
+    """As `number_frames`, unless the footage is a folder that has those very pictures."""
+    if clip and clip.path.is_dir():
+        from mocap_app.video.stills import images_in
+
+        places = {image.stem: place for place, image in enumerate(images_in(clip.path))}
+        if places.keys() >= {*pictures}:
+            return [places[picture] for picture in pictures], None
+    return number_frames(pictures)
+
+
+def _unused_start(frames: set[int]) -> int:
+    """How many frames to leave out before the first. Every frame costs memory, so one stray number must not count."""
+    first, last, most = min(frames), max(frames), max(MOST_EMPTY, 10 * len(frames))
+    if last - first - len(frames) > most:
+        before, after = max(pairwise(sorted(frames)), key=lambda pair: pair[1] - pair[0])
+        raise ValueError(
+            f"its frames run from {first} to {last}, but only {len(frames)} have anybody in them, and none between "
+            f"{before} and {after}; mend the numbers, split the file or give the video"
+        )
+    return first if first > most else 0
 
 
 def _sure_points(sightings: list[Sighting]) -> np.ndarray:
@@ -78,17 +116,25 @@ def _in_pixels(sightings: list[Sighting], size: tuple[int, int] | None) -> list[
     return [replace(sighting, points=(sighting.points - shift) * scale) for sighting in sightings]
 
 
-def _assumed_clip(path: Path, count: int, points: np.ndarray, fps: float | None, size: tuple[int, int] | None) -> Clip:
+def _assumed_clip(
+    path: Path,
+    count: int,
+    times: np.ndarray | None,
+    points: np.ndarray,
+    fps: float | None,
+    size: tuple[int, int] | None,
+) -> Clip:
     notes = []
-    if fps is None:
-        fps = USUAL_FPS
-        notes.append(f"The keypoints come with no frame rate, so {fps:g} frames a second is assumed.")
-    elif not 1 <= fps <= 1000:
+    if fps is not None and not 1 <= fps <= 1000:
         raise ValueError(f"the frame rate must be from 1 to 1000, not {fps:g}")
+    if times is None or fps:
+        times = np.arange(count) / (fps or USUAL_FPS)
+        if not fps:
+            notes.append(f"The keypoints come with no frame rate, so {USUAL_FPS:g} frames a second is assumed.")
     if size is None:
         size = next((usual for usual in USUAL_SIZES if _inside(abs(points), usual).mean() > 0.99), USUAL_SIZES[-1])
         notes.append(f"The keypoints come with no picture size, so {size[0]} x {size[1]} is assumed.")
-    return Clip(path.absolute(), *size, np.arange(count) / fps, notes=tuple(notes))
+    return Clip(path.absolute(), *size, times - times[0], notes=tuple(notes))
 
 
 def _track(person: list[Sighting], clip: Clip) -> Track:

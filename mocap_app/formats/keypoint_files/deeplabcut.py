@@ -1,4 +1,4 @@
-"""DeepLabCut's CSV of predictions, as it writes it or as a spreadsheet saves it again."""
+"""DeepLabCut's predictions: its `.h5`, or its CSV, as it writes it or as a spreadsheet saves it again."""
 
 import csv
 import io
@@ -10,16 +10,35 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app.formats.keypoint_files.sighting import Sighting, recognise, to_points
+from mocap_app.formats.keypoint_files import dataframe
+from mocap_app.formats.keypoint_files.layouts import recognise, to_points
+from mocap_app.formats.keypoint_files.numbering import stem
+from mocap_app.formats.keypoint_files.sighting import Contents, Sighting
 
 COORDS = ("x", "y", "likelihood")
 _DELIMITER = re.compile(r'([,;\t|])[" ]*(?:x|y|likelihood)[" ]*\1', re.IGNORECASE)
 _NO_HEADER = "not a DeepLabCut CSV: it lacks the header rows `bodyparts` and `coords` (x, y, likelihood)"
 _BLANKS = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+_PICTURE = re.compile(r".+\.(png|jpe?g|tiff?|bmp)", re.IGNORECASE)
 Rows = Iterator[tuple[int, list[str]]]
+People = dict[str, tuple[list[str], np.ndarray]]
+"""Each individual's parts, with their columns (P, 3)."""
 
 
-def read(path: Path) -> list[Sighting]:
+def read_hdf(path: Path) -> Contents:
+    table = dataframe.read(path)
+    header = dict(zip(("coords", "bodyparts", "individuals"), _levels(table.columns), strict=False))
+    if "bodyparts" not in header or not (people := _people(header)):
+        raise ValueError("not DeepLabCut's predictions: its columns are not the x, y and likelihood of body parts")
+    return _contents({f"row {row}": label for row, label in enumerate(table.index, 1)}, table.values, people)
+
+
+def _levels(columns: list[dataframe.Label]) -> list[list[str]]:
+    """From the last up to the first, which is the scorer's."""
+    return [list(level) for level in zip(*columns, strict=True)][:0:-1]
+
+
+def read_csv(path: Path) -> Contents:
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise ValueError('not UTF-8 text; save it as "CSV UTF-8"')
@@ -29,23 +48,39 @@ def read(path: Path) -> list[Sighting]:
     header, labels = _header(rows)
     people, width = _people(header), max(column for column, cell in enumerate(header["coords"], 1) if cell)
     used = sorted(column for _, columns in people.values() for column in columns.ravel())
+    likelihoods = [column for _, columns in people.values() for column in columns[:, 2]]
 
-    sightings, frames = [], set()
+    index, table = {}, []
     for line, cells in rows:
         if len(cells) < width or any(cells[width:]):
             raise ValueError(f"line {line} has {len(cells)} cells, but the header has {width}")
-        frame = _number(cells[labels], line)
-        if not frame.is_integer() or frame in frames:
-            raise ValueError(f"line {line} has {cells[labels]!r} where the number of a new frame should be")
-        frames.add(frame)
-        values = np.zeros(width)
+        # A picture's folder and name may take several of the columns before the numbers.
+        index[f"line {line}"] = next(filter(_PICTURE.fullmatch, cells[labels : labels + 3]), cells[labels])
+        table.append(values := np.zeros(width))
         values[used] = [_number(cells[column], line) for column in used]
-        for name, (parts, columns) in people.items():
-            # A spreadsheet that takes the decimal point for a thousands mark makes such numbers.
-            if (values[columns[:, 2]] > 100).any():
-                raise ValueError(f"line {line} has a likelihood far above 1; the decimal points were lost on saving")
-            sightings.append(Sighting(int(frame), name, to_points(values[columns], parts)))
-    return sightings
+        # A spreadsheet that takes the decimal point for a thousands mark makes such numbers.
+        if (values[likelihoods] > 100).any():
+            raise ValueError(f"line {line} has a likelihood far above 1; the decimal points were lost on saving")
+    return _contents(index, np.reshape(table, (-1, width)), people)
+
+
+def _contents(index: dict[str, str], values: np.ndarray, people: People) -> Contents:
+    """`index` gives each row's frame number or picture, by what to call that row."""
+    named = all(map(_PICTURE.fullmatch, index.values()))
+    seen: dict[str | int, None] = {}
+    for row, label in index.items():
+        number = re.fullmatch(r"(-?\d{1,18})(?:[.,]0+)?", label)
+        key = stem(label) if named else int(number[1]) if number else None
+        if key is None or key in seen:
+            raise ValueError(f"{row} has {label[:40]!r} where the number of a new frame should be")
+        seen[key] = None
+    frames = range(len(seen)) if named else [*map(int, seen)]
+    sightings = [
+        Sighting(frame, name, points)
+        for name, (parts, columns) in people.items()
+        for frame, points in zip(frames, to_points(list(values[:, columns]), parts), strict=True)
+    ]
+    return Contents(sightings, [*map(str, seen)] if named else ())
 
 
 def _rows(text: str, delimiter: str) -> Rows:
@@ -73,8 +108,7 @@ def _header(rows: Rows) -> tuple[dict[str, list[str]], int]:
     raise ValueError(_NO_HEADER)
 
 
-def _people(header: dict[str, list[str]]) -> dict[str, tuple[list[str], np.ndarray]]:
-    """Each individual's parts, with their columns (P, 3)."""
+def _people(header: dict[str, list[str]]) -> People:
     found: dict[str, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
     name = part = ""
     columns = zip_longest(header.get("individuals", []), header["bodyparts"], header["coords"], fillvalue="")

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from mocap_app.formats.keypoint_files.sighting import Sighting, to_points
+from mocap_app.formats.keypoint_files.layouts import to_points
+from mocap_app.formats.keypoint_files.sighting import Contents, Sighting
 
 
-def read(document: Any) -> list[Sighting]:
+def read(document: Any) -> Contents:
     entries, names, first = document, None, 0
     if isinstance(document, dict):
         entries = document["instance_info"]
@@ -19,14 +20,18 @@ def read(document: Any) -> list[Sighting]:
         first = int(bool(entries) and entries[0].get("frame_id") == 1)
     if entries and "instances" not in entries[0]:  # One picture.
         entries = [{"frame_id": 0, "instances": entries}]
-    return [_sighting(int(e["frame_id"]) - first, instance, names) for e in entries for instance in e["instances"]]
+    found = [(int(entry["frame_id"]) - first, instance) for entry in entries for instance in entry["instances"]]
+    bodies = to_points([_rows(frame, instance) for frame, instance in found], names)
+    return Contents([Sighting(frame, _identity(one), body) for (frame, one), body in zip(found, bodies, strict=True)])
 
 
-def _sighting(frame: int, instance: dict[str, Any], names: list[str] | None) -> Sighting:
+def _rows(frame: int, instance: dict[str, Any]) -> np.ndarray:
     places, scores = np.array(instance["keypoints"], float), np.array(instance["keypoint_scores"], float)
     if places.shape != (*scores.shape, 2) or scores.ndim != 1:
         raise ValueError(f"frame {frame} has keypoints of shape {places.shape}, not an x and a y for each score")
+    return np.column_stack([places, scores])
+
+
+def _identity(instance: dict[str, Any]) -> str | None:
     identity = instance.get("track_id", -1)
-    return Sighting(
-        frame, None if identity == -1 else str(identity), to_points(np.column_stack([places, scores]), names)
-    )
+    return None if identity == -1 else str(identity)

@@ -1,41 +1,67 @@
-"""OpenPose's `--write_json`: a folder with one file for each frame."""
+"""OpenPose's `--write_json`, which other programs write too: a folder with one file for each frame."""
 
 import json
-import re
 from pathlib import Path
 
-from mocap_app.formats.keypoint_files.sighting import Sighting, frame_numbers, to_points
+from mocap_app.formats.keypoint_files.layouts import to_points
+from mocap_app.formats.keypoint_files.numbering import series
+from mocap_app.formats.keypoint_files.sighting import MAX_BYTES, Contents, Sighting
 
-_NAME = re.compile(r"(.*?)\d+(_keypoints)?\.json")
+_ENDING = "_keypoints"
 
 
-def read(path: Path) -> list[Sighting]:
+def read(path: Path) -> Contents:
     """`path` is the folder, or any one file of the sequence."""
-    files = sequence(path)
-    frames = frame_numbers(file.name for file in files)
-    sightings = []
-    for file in files:
+    files, owners, bodies = sequence(path), [], []
+    for place, file in enumerate(files):
         try:
             for person in json.loads(file.read_bytes())["people"]:
-                identity = person.get("person_id", [-1])
-                points = to_points(person.get("pose_keypoints") or person["pose_keypoints_2d"])
-                sightings.append(Sighting(frames[file.name], None if identity in ([-1], -1) else str(identity), points))
-        except (ValueError, KeyError) as error:
+                # Some programs keep the place of a person who is not seen with an empty entry.
+                if person and (body := person.get("pose_keypoints") or person["pose_keypoints_2d"]):
+                    identity = person.get("person_id", [-1])
+                    owners.append((place, None if identity in ([-1], -1) else str(identity)))
+                    bodies.append(body)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{file.name} is not a frame of OpenPose keypoints ({error})") from error
-    return sightings
+    sightings = [Sighting(*owner, points) for owner, points in zip(owners, to_points(bodies), strict=True)]
+    return Contents(sightings, [_picture(file) for file in files])
+
+
+def is_folder(folder: Path) -> bool:
+    """Files that OpenPose itself named outrank any images beside them. Others may be the images' annotations."""
+    files = json_files(folder)
+    if any(file.stem.endswith(_ENDING) for file in files):
+        return True
+    if not any(map(is_frame, files)):
+        return False
+    from mocap_app.video.stills import images_in
+
+    return not images_in(folder)
+
+
+def is_frame(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size <= MAX_BYTES and b'"people"' in file.read_bytes()
+
+
+def json_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("[!.]*") if file.suffix.lower() == ".json")
 
 
 def sequence(path: Path) -> list[Path]:
+    files = json_files(path) if path.is_dir() else sorted({path, *json_files(path.parent)})
+    videos: dict[str, list[Path]] = {}
+    for file, name in zip(files, series([file.stem for file in files]), strict=True):
+        videos.setdefault(name, []).append(file)
     if not path.is_dir():
-        name = _video_name(path)
-        return [path] if name is None else [file for file in path.parent.glob("*.json") if _video_name(file) == name]
-    files = [file for file in path.glob("*_keypoints.json") if not file.name.startswith(".")]
-    names = sorted({_video_name(file) or "" for file in files})
-    if 1 < len(names) < len(files):
-        raise ValueError(f"it holds the keypoints of {names[0]!r} and {names[1]!r}; open one file of the video wanted")
+        return next(frames for frames in videos.values() if path in frames)
+    # Settings and calibrations may lie among the frames.
+    videos = {name: some for name, some in videos.items() if name.endswith(_ENDING) or any(map(is_frame, some))}
+    files = [file for frames in videos.values() for file in frames]
+    if 1 < len(videos) < len(files):
+        first, second, *_ = videos
+        raise ValueError(f"it holds the keypoints of {first!r} and {second!r}; open one file of the video wanted")
     return files
 
 
-def _video_name(file: Path) -> str | None:
-    match = _NAME.fullmatch(file.name)
-    return match[1] if match else None
+def _picture(file: Path) -> str:
+    return file.stem.removesuffix(_ENDING)
