@@ -4,7 +4,6 @@ A checkpoint is plain arrays: keypoints, the mean colours of clothes, and the ba
 """
 
 import hashlib
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -56,10 +55,12 @@ class Checkpoint:
         prune(self._path.parent, _KEPT_BYTES)
         times = self._video.clip.times
         with (
-            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+            suppress(Exception),  # A damaged archive can raise almost anything.
             self._path.open("rb") as file,
             np.load(file, allow_pickle=False) as saved,
         ):
+            if saved.zip.testzip():  # numpy checks no array whose damaged header makes it stop early.
+                return None
             shots: dict[int, list[Tracklet]] = {start: [] for start in saved["shots"].tolist()}
             found = Findings(saved["motion"], [saved["lines"].copy], shots, int(saved["reached"]))
             for number, start in enumerate(saved["owners"].tolist()):

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import warnings
+import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -53,13 +54,13 @@ def has_bf16() -> bool:
     return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
-def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], path: Path) -> None:
+def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], precision: str) -> Any:
     import torch
 
     from mocap_app.runtime.rounding import round_to_bf16
 
     openvino, given = _openvino(), tuple(map(torch.tensor, example))
-    if path.stem == "bf16":
+    if precision == "bf16":
         round_to_bf16(module.eval(), given)
     with warnings.catch_warnings(action="ignore"):  # The tracer warns that shapes are fixed, as they are meant to be.
         model = openvino.convert_model(module.eval(), example_input=given, input=[list(a.shape) for a in example])
@@ -75,9 +76,25 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], path: Pat
         if node.get_friendly_name().startswith(f"__module.{EXACT}") or sources & exact:
             node.get_rt_info()["precise_0"] = ""
             exact.add(node.get_name())
-    with caching(path.parent), atomic(path) as graph, atomic(path.with_suffix(".bin")) as weights:
-        openvino.serialize(model, graph, weights)
-    prune(path.parent.parent, _KEPT_BYTES)
+    return model
+
+
+def _checksum(blob: bytes) -> bytes:
+    """It heads the cached file. OpenVINO checks nothing, and gives wrong answers or crashes on a damaged one."""
+    return zlib.crc32(blob).to_bytes(4)
+
+
+def _save(blob: bytes, path: Path) -> None:
+    with caching(path.parent), atomic(path) as draft, draft.open("wb") as file:
+        file.writelines([_checksum(blob), blob])
+
+
+def _load(path: Path) -> bytes | None:
+    with suppress(OSError), path.open("rb") as file:
+        checksum, blob = file.read(4), file.read()
+        if blob and checksum == _checksum(blob):
+            return blob
+    return None
 
 
 class Compiled:
@@ -99,33 +116,43 @@ class Compiled:
             digest.update(source.read_bytes())
         self._folder = cache_dir() / "compiled" / f"{name}-{digest.hexdigest()[:16]}"
         self._rough, self._channels_last = rough, [last for _, last in forms]
-        self._convert = lambda: _convert(build(), example, self._path)
+        self._convert = lambda: _convert(build(), example, self._precision)
         self._lock = threading.Lock()
-        if not any(self._folder.glob("*.xml")):
+        converted = None
+        if not any(self._folder.glob("*.blob")):
+            with caching(self._folder):
+                prune(self._folder.parent, _KEPT_BYTES)
             with _setting_up:
-                self._convert()
+                converted = self._convert()
         with suppress(OSError):  # The cache may be read-only.
             os.utime(self._folder)
         # OpenVINO makes ready on another core, while the caller goes on starting up.
         pool = ThreadPoolExecutor(1, "compiler")
-        self._compiling = pool.submit(self._compile)
+        self._compiling = pool.submit(self._compile, converted)
         pool.shutdown(wait=False)
 
     @property
-    def _path(self) -> Path:
-        """Named after its precision, as CPUs with and without bf16 may share a cache."""
-        return self._folder / ("bf16.xml" if self._rough and has_bf16() else "f32.xml")
+    def _precision(self) -> str:
+        return "bf16" if self._rough and has_bf16() else "f32"
 
-    def _compile(self) -> "SimpleQueue[_Slot]":
+    @property
+    def _path(self) -> Path:
+        """Named after the kind of CPU, as several may share a cache."""
+        cpu = [_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        return self._folder / f"{self._precision}-{zlib.crc32(repr(cpu).encode()):08x}.blob"
+
+    def _compile(self, converted: Any) -> "SimpleQueue[_Slot] | None":
+        """From a model that was just converted, or else from the cache. None if that has no sound one."""
         streams = min(cores(), _MOST_STREAMS)
         with _setting_up:
-            options = {
-                "INFERENCE_PRECISION_HINT": self._path.stem,
-                "NUM_STREAMS": streams,
-                "ENABLE_CPU_PINNING": False,
-                "CACHE_DIR": str(self._folder),  # For this CPU, which saves half a second at each start.
-            }
-            model = _core().compile_model(self._path, "CPU", options)
+            options = {"INFERENCE_PRECISION_HINT": self._precision, "NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
+            if converted is not None:
+                model = _core().compile_model(converted, "CPU", options)
+                _save(model.export_model().getvalue(), self._path)
+            elif blob := _load(self._path):
+                model = _core().import_model(blob, "CPU", options)
+            else:
+                return None
             slots: SimpleQueue[_Slot] = SimpleQueue()
             for _ in range(2 * streams):
                 slots.put(slot := _Slot(model))
@@ -134,11 +161,14 @@ class Compiled:
 
     @cached_property
     def _slots(self) -> "SimpleQueue[_Slot]":
-        with suppress(RuntimeError):  # OpenVINO's word for a missing or damaged file, which is made again.
-            return self._compiling.result()
+        with suppress(RuntimeError):  # OpenVINO may refuse what another machine compiled.
+            if slots := self._compiling.result():
+                return slots
         with _setting_up:
-            self._convert()
-        return self._compile()
+            converted = self._convert()
+        slots = self._compile(converted)
+        assert slots
+        return slots
 
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
         count = len(arrays[0])

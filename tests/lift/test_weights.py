@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from mocap_app.errors import MocapError
 from mocap_app.lift import lifter, weights
-from mocap_app.lift.app import POSE_CHANNELS
+from mocap_app.lift.app import POSE_CHANNELS, App
 from mocap_app.lift.app_inputs import AppInputs
 from mocap_app.lift.mott import Mott
 from mocap_app.lift.windows import lift
@@ -77,3 +77,51 @@ def test_a_file_that_misdescribes_itself_is_refused(tmp_path, card, message):
 def test_app_refuses_to_run_without_its_own_host(tmp_path):
     with pytest.raises(MocapError, match=r"needs the lifter that it was trained on, mott\.safetensors"):
         lifter.from_file(shutil.copyfile(lifter.APP, tmp_path / "app.safetensors"), "cpu")
+
+
+def without_checksum(source, path, change=lambda tensors: None):
+    tensors, card = load_file(source), weights.describe(source)
+    change(tensors)
+    card.pop("crc32", None)
+    save_file(tensors, path, {"mocap_app": json.dumps(card)})
+    return path
+
+
+@pytest.mark.parametrize("source", [lifter.MOTT, lifter.APP], ids=["mott", "app"])
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda content: content[: len(content) // 2].ljust(len(content), b"\0"), "zeros"),
+        (lambda content: content[:700_000] + bytes(4096) + content[704_096:], "zeros"),
+        (lambda content: content[:-2] + np.float16("nan").tobytes(), "NaN"),
+        (lambda content: content[:-2] + np.float16("inf").tobytes(), "infinity"),
+        (lambda content: content[:-1000], "cut short"),
+        (lambda content: b"", "cut short"),
+    ],
+)
+def test_damaged_weights_are_refused_before_any_work(tmp_path, source, spoil, cause):
+    path = without_checksum(source, tmp_path / "own.safetensors")
+    weights.describe(path)
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(MocapError, match=f"own.safetensors: .*{cause}"):
+        lifter.from_file(path, "cpu")
+
+
+def test_whole_tensors_of_zeros_are_refused(tmp_path):
+    def blank(tensors):
+        for name in list(tensors)[::2]:
+            tensors[name] = np.zeros_like(tensors[name])
+
+    with pytest.raises(MocapError, match="of its numbers are zeros"):
+        weights.load(without_checksum(lifter.MOTT, tmp_path / "own.safetensors", blank))
+
+
+@pytest.mark.parametrize("preset", App.PRESETS)
+def test_tensors_that_start_as_zeros_are_no_damage_but_one_changed_bit_is(tmp_path, preset):
+    weights.save(path := tmp_path / "new.safetensors", "app", App(replace(App.PRESETS[preset], layers=1)))
+    assert isinstance(weights.load(without_checksum(path, tmp_path / "old.safetensors")), App)
+    content = bytearray(path.read_bytes())
+    content[-2] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(MocapError, match="checksum is wrong"):
+        weights.load(path)
