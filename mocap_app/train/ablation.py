@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mocap_app import runtime
-from mocap_app.files import atomic
+from mocap_app.files import atomic, writing
 from mocap_app.lift import architectures
 from mocap_app.lift.lifter import NetworkLifter, from_file
 from mocap_app.progress import Progress
@@ -50,8 +50,8 @@ def ablate(arguments: Namespace, progress: Progress) -> str:
     tables = []
     for group in dict.fromkeys(arguments.group or groups):
         title, rows = groups[group]
-        tables.append(table(title, {name: study.figures(path) for name, path in rows()}))
-        with atomic(arguments.out / f"{group}.md") as draft:
+        tables.append(table(title, {name: study.figures(weights) for name, weights in rows()}))
+        with writing(path := arguments.out / f"{group}.md"), atomic(path) as draft:
             draft.write_text(tables[-1] + "\n", encoding="utf-8")
     return "\n\n".join(tables)
 
@@ -62,7 +62,7 @@ class _Study:
         self._device = runtime.choose_device(arguments.device)
         check_writable(arguments.out)
         options.check_detector(arguments.detector)
-        self._material = options.motion_material(arguments, progress)
+        self._material = options.motion_material(arguments, self._device, progress)
         self._given_host = options.host(arguments.host, self._device) if arguments.host else None
 
     def mott(self) -> _Rows:

@@ -94,7 +94,7 @@ class Corpus:
 
 
 def bvh_files(folder: Path) -> list[Path]:
-    files = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".bvh")
+    files = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() == ".bvh")
     if not files:
         raise MocapError(f"{folder}: no BVH files here")
     return files
@@ -109,8 +109,8 @@ def build_corpus(files: list[Path], seed: int, progress: Progress) -> Corpus:
             continue
         try:
             skeletons[bvh.offsets.tobytes()][path] = _at_rate(performance(bvh), bvh.fps)
-        except LookupError as error:
-            raise MocapError(f"{path}: no joint is named like a {error.args[0]}") from error
+        except ValueError as error:
+            raise MocapError(f"{path}: {error}") from error
     if not skeletons:
         raise MocapError(f"{files[0].parent}: no take lasts half a second")
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,16 +12,20 @@ from mocap_app import registry
 from mocap_app.detect.protocol import Detector
 from mocap_app.files import cache_dir
 from mocap_app.progress import Progress
-from mocap_app.train import store
+from mocap_app.train import provenance, store
 from mocap_app.train.bodies import Bodies, build_bodies
 from mocap_app.train.corpus import Corpus, build_corpus
 from mocap_app.train.render.clips import LENGTH, SHOTS, Rendered, load_clips, render_clips
 
+_MAKERS = ("mocap_app.train.corpus", "mocap_app.train.bodies")
+
 
 class Dataset:
-    def __init__(self, files: list[Path], bodies: int, seed: int, detector: str, progress: Progress) -> None:
+    def __init__(
+        self, files: list[Path], bodies: int, seed: int, detector: str, progress: Progress, device: str = "auto"
+    ) -> None:
         self._files, self._bodies, self._progress = files, bodies, progress
-        self._detector = detector
+        self._detector, self._device = detector, device
         digest = hashlib.sha256(f"{bodies} {seed}".encode())
         for path in files:
             digest.update(path.read_bytes())
@@ -29,23 +34,29 @@ class Dataset:
         self.seed = int(digest.hexdigest()[:8], 16)
 
     @cached_property
+    def motion_folder(self) -> Path:
+        return provenance.folder(self.folder, "motion", *_MAKERS, library=version("anny"))
+
+    @cached_property
     def corpus(self) -> Corpus:
         return store.cached(
-            Corpus, self.folder / "corpus.npz", lambda: build_corpus(self._files, self.seed, self._progress)
+            Corpus, self.motion_folder / "corpus.npz", lambda: build_corpus(self._files, self.seed, self._progress)
         )
 
     @cached_property
     def bodies(self) -> Bodies:
         return store.cached(
-            Bodies, self.folder / "bodies.npz", lambda: build_bodies(self._bodies, self.seed, self._progress)
+            Bodies, self.motion_folder / "bodies.npz", lambda: build_bodies(self._bodies, self.seed, self._progress)
         )
 
     @cached_property
     def detector(self) -> Detector:
-        return registry.detector(self._detector, "auto", self._progress)
+        return registry.detector(self._detector, self._device, self._progress)
 
     def render_folder(self, sparse: bool) -> Path:
-        return self.folder / f"{'shots' if sparse else 'renders'}-{quote(self._detector, safe='')}"
+        kind = f"{'shots' if sparse else 'renders'}-{quote(self._detector, safe='')}"
+        makers = *_MAKERS, "mocap_app.train.render.clips"
+        return provenance.folder(self.folder, kind, *makers, detector=self.detector, library=version("anny"))
 
     def renders(self, count: int, sparse: bool = False) -> Rendered:
         folder, frames = self.render_folder(sparse), SHOTS if sparse else np.arange(LENGTH)

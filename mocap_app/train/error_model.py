@@ -25,7 +25,7 @@ class ErrorModel:
         poses, errors = (np.concatenate([values, mirror(values)]) for values in (poses, errors))
         self._seen = errors[..., CONFIDENCE] > 0
         self._postures = poses.mean(1).reshape(len(poses), -1)
-        with torch.random.fork_rng():
+        with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             width, count = 192, len(KEYPOINTS)
             self._network = nn.Sequential(

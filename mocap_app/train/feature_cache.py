@@ -9,9 +9,8 @@ from torch import Tensor
 
 from mocap_app.detect.protocol import Detector
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic
 from mocap_app.progress import Progress
-from mocap_app.train import team
+from mocap_app.train import store, team
 
 _MOST_BYTES = 20e9
 
@@ -31,12 +30,12 @@ class FeatureCache:
         if groups > (most := int(_MOST_BYTES / self._record.itemsize / self._each)):
             raise MocapError(f"the feature maps of {groups} clips would fill more than 20 GB; use {most} or fewer")
         self._paths = [folder / f"{group:06}.maps" for group in range(groups)]
-        folder.mkdir(parents=True, exist_ok=True)
         for done, group in enumerate(team.own_first(groups)):
             progress("Reading feature maps", done, groups)
-            if not self._paths[group].exists():
-                with atomic(self._paths[group]) as draft:
-                    self._quantise(detector.features(crops(group))).tofile(draft)
+            if not store.has(self._paths[group]):
+                records = self._quantise(detector.features(crops(group)))
+                with store.making(self._paths[group]) as draft:
+                    draft.write_bytes(records.tobytes())
 
     def __len__(self) -> int:
         return self._each * len(self._paths)

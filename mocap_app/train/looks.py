@@ -11,6 +11,7 @@ from mocap_app.lift.app_inputs import AppInputs, app_inputs, crop_axes
 from mocap_app.lift.protocol import Lifter
 from mocap_app.lift.windows import lift
 from mocap_app.progress import Progress
+from mocap_app.train import provenance
 from mocap_app.train.examples import rendered_shot
 from mocap_app.train.feature_cache import FeatureCache
 from mocap_app.train.render.clips import LENGTH, SHOTS, SIDE, Rendered
@@ -40,6 +41,10 @@ class Looks:
         )
 
 
+def maps_folder(renders: Path) -> Path:
+    return provenance.folder(renders / "maps", "maps", __name__)
+
+
 def rendered_maps(folder: Path, clips: Rendered, detector: Detector, progress: Progress) -> FeatureCache:
     def cut(index: int) -> np.ndarray:
         with Video(folder / f"{index:06}.mp4") as video:
@@ -47,7 +52,7 @@ def rendered_maps(folder: Path, clips: Rendered, detector: Detector, progress: P
             each = zip(frames, clips.crops[index, SHOTS], strict=True)
             return np.stack([crops.cut(frame.rgb(), crop, detector.size) for frame, crop in each])
 
-    return FeatureCache(folder / "maps", len(clips.eye), cut, detector, progress)
+    return FeatureCache(maps_folder(folder), len(clips.eye), cut, detector, progress)
 
 
 def rendered_looks(clips: Rendered, host: Lifter, run: int, progress: Progress) -> Looks:

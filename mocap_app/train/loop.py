@@ -1,7 +1,9 @@
 """The training loop: seeded by the step, so that a run that was killed goes on exactly as it would have."""
 
+import io
 import json
 import time
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic
+from mocap_app.files import atomic, writing
 from mocap_app.progress import Progress
 from mocap_app.train import team
 from mocap_app.train.batches import Draw, batches
@@ -53,8 +55,9 @@ def fit(
     """
     optimisers = _optimisers(model)
     parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimisers]
-    path, log, start = folder / _CHECKPOINT, [], 0
-    folder.mkdir(parents=True, exist_ok=True)
+    log, start = [], 0
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
     if saved := team.from_leader(checkpoint(folder, recipe)):
         start, log = saved["step"], saved["log"]
         for part, state in zip(parts, saved["states"], strict=True):
@@ -80,12 +83,19 @@ def fit(
             model.eval()
             log.append({"step": step + 1, "loss": float(np.mean(losses))} | validate())
             states = [part.state_dict() for part in parts]
-            with atomic(path) as draft:
-                torch.save({"recipe": recipe, "step": step + 1, "log": log, "states": states}, draft)
-            (folder / "log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in log))
-            draw_curves(log, folder / CURVES)
+            _save({"recipe": recipe, "step": step + 1, "log": log, "states": states}, folder)
             losses, saved_at = [], time.monotonic()
     model.eval()
+
+
+def _save(saved: dict[str, Any], folder: Path) -> None:
+    torch.save(saved, content := io.BytesIO())  # Given a file, torch does not say why it could not write.
+    with writing(folder):
+        with atomic(folder / _CHECKPOINT) as draft:
+            draft.write_bytes(content.getbuffer())
+        with atomic(folder / "log.jsonl") as draft:
+            draft.write_text("".join(json.dumps(row) + "\n" for row in saved["log"]))
+        draw_curves(saved["log"], folder / CURVES)
 
 
 def checkpoint(folder: Path, recipe: str) -> dict[str, Any] | None:
@@ -94,6 +104,9 @@ def checkpoint(folder: Path, recipe: str) -> dict[str, Any] | None:
     if not path.exists():
         return None
     try:
+        with zipfile.ZipFile(path) as archive:  # torch does not look at the checksums that it writes.
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(damaged)
         saved = torch.load(path, weights_only=True, map_location="cpu")
         same = saved["recipe"] == recipe
     except Exception as error:  # A damaged pickle can raise anything.

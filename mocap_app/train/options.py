@@ -42,21 +42,22 @@ def motion_files(folder: Path) -> list[Path]:
     return bvh_files(folder)
 
 
-def renders(files: list[Path], count: int, arguments: Namespace, progress: Progress) -> Renders:
+def renders(files: list[Path], count: int, arguments: Namespace, device: str, progress: Progress) -> Renders:
     try:
-        return Renders(Dataset(files, arguments.bodies, arguments.seed, arguments.detector, progress), count, progress)
+        data = Dataset(files, arguments.bodies, arguments.seed, arguments.detector, progress, device)
     except OSError as error:
         raise MocapError(f"{error.filename}: {error.strerror}") from error
+    return Renders(data, count, progress)
 
 
-def motion_material(arguments: Namespace, progress: Progress) -> MotionMaterial:
+def motion_material(arguments: Namespace, device: str, progress: Progress) -> MotionMaterial:
     files = motion_files(arguments.data)
     held_out = motion_files(arguments.validation) if arguments.validation else files[::20]
     taken = {path.resolve() for path in held_out}
     if not (files := [path for path in files if path.resolve() not in taken]):
         raise MocapError(f"{arguments.data}: no file is left to train on once some are held out; add more")
-    training = renders(files, arguments.renders, arguments, progress)
-    validation = renders(held_out, arguments.validation_renders, arguments, progress)
+    training = renders(files, arguments.renders, arguments, device, progress)
+    validation = renders(held_out, arguments.validation_renders, arguments, device, progress)
     return MotionMaterial(training, validation, arguments.seed)
 
 

@@ -11,19 +11,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from mocap_app.axes import ARMS, LEGS, basis, nearest_rotation
-from mocap_app.rotations import Y, angle_between, rotate, unit
+from mocap_app.rotations import X, Y, Z, angle_between, rotate, unit
 from mocap_app.skeleton import JOINT, JOINTS
 from mocap_app.train.bvh_reader import Bvh
 
-# Names as CMU, Mixamo, Unity, Unreal, Blender and this project have them, without the side.
+# Names as CMU, Mixamo, Unity, Unreal, Blender, Daz, Biped, SMPL and this project have them, without the side.
 _NAMES = {
-    "hip": ("upleg", "upperleg", "thigh", "hip"),
-    "knee": ("leg", "lowerleg", "calf", "shin", "knee"),
-    "ankle": ("foot", "ankle"),
-    "shoulder": ("arm", "upperarm", "shoulder"),
-    "elbow": ("forearm", "lowerarm", "elbow"),
-    "wrist": ("hand", "wrist"),
+    "hip": ("upleg", "upperleg", "thigh", "thighbend", "hip"),
+    "knee": ("lowleg", "lowerleg", "calf", "shin", "knee", "leg"),
+    "ankle": ("ankle", "foot"),
+    "shoulder": ("uparm", "upperarm", "shldr", "shldrbend", "arm", "shoulder"),
+    "elbow": ("lowarm", "lowerarm", "forearm", "forearmbend", "elbow"),
+    "wrist": ("wrist", "hand"),
 }
+_TOE_NAMES = ("toebase", "toe", "toes", "ball")
+_AXES = np.array([Y, Z, X, -Y, -Z, -X], float)
+"""Those that may be a file's up, likeliest first."""
 _HIPS, _KNEES, _ANKLES, _TOES, _SHOULDERS = (
     [JOINT[f"left_{part}"], JOINT[f"right_{part}"]] for part in ("hip", "knee", "ankle", "toe", "shoulder")
 )
@@ -31,7 +34,7 @@ _HIPS, _KNEES, _ANKLES, _TOES, _SHOULDERS = (
 
 @dataclass(frozen=True, eq=False)
 class Performance:
-    """A file's own motion, for the joints that match the project's. Lengths are in legs: thigh plus shank is 1."""
+    """A file's motion with Y up, for the joints that match ours. Lengths are in legs: thigh plus shank is 1."""
 
     positions: np.ndarray
     """(F, J, 3)"""
@@ -40,26 +43,36 @@ class Performance:
 
 
 def match_joints(bvh: Bvh) -> list[int]:
-    """The file's joint for each of the project's. Raises `LookupError` with the name of one that it lacks."""
-    index = {re.sub(r"^.*:|[^a-z0-9]", "", name.lower()): i for i, name in enumerate(bvh.names)}
+    """The file's joint for each of the project's. Raises `ValueError` if it is not a person whose names are known."""
+    bare = [re.sub(r"^.*:|[^a-z0-9]", "", name.lower()) for name in bvh.names]
+    # Such as `Bip01` or `CC_Base`, which comes before the head's name as before every other.
+    prefix = min((name.removesuffix("head") for name in bare if name.endswith("head")), key=len, default="")
+    index = {name.removeprefix(prefix): joint for joint, name in enumerate(bare)}
 
-    def find(joint: str, *names: str) -> int:
-        for name in names:
-            if name in index:
-                return index[name]
-        raise LookupError(joint)
+    def sided(side: str, names: Sequence[str]) -> list[int]:
+        spellings = (each for name in names for mark in (side, side[0]) for each in (mark + name, name + mark))
+        return [index[spelling] for spelling in spellings if spelling in index]
 
     def ancestors(joint: int) -> list[int]:
         return [*ancestors(bvh.parents[joint]), joint] if joint >= 0 else []
 
-    found = {"head": find("head", "head", "spine006")}  # The second is Rigify's.
+    head = index.get("head", index.get("spine006"))  # The second is Rigify's.
+    if head is None:
+        raise ValueError("no joint is named like a head")
+    found, to_head = {"head": head}, ancestors(head)
     for side in ("left", "right"):
+        above = to_head[0]
         for part, names in _NAMES.items():
-            found[f"{side}_{part}"] = find(f"{side} {part}", *(n for a in names for n in (side + a, a + side[0])))
+            above = to_head[0] if part == "shoulder" else above
+            below = [joint for joint in sided(side, names) if above in ancestors(joint)[:-1]]
+            if not below:
+                raise ValueError(f"no joint below {bvh.names[above]} is named like a {side} {part}")
+            # Of a foot and an ankle, or a hand and a wrist, the one nearer the trunk is the joint.
+            above = found[f"{side}_{part}"] = min(below) if part in ("ankle", "wrist") else below[0]
         ankle = found[f"{side}_ankle"]
-        found[f"{side}_toe"] = bvh.parents.index(ankle) if ankle in bvh.parents else ankle
+        toes = [joint for joint in sided(side, _TOE_NAMES) if ankle in ancestors(joint)]
+        found[f"{side}_toe"] = toes[0] if toes else bvh.parents.index(ankle) if ankle in bvh.parents else ankle
         found[f"{side}_collar"] = bvh.parents[found[f"{side}_shoulder"]]
-    to_head = ancestors(found["head"])
     pelvis, chest = (len(set(to_head) & set(ancestors(found[name]))) - 1 for name in ("left_hip", "left_shoulder"))
     spine = np.linspace(min(pelvis + 1, chest), chest, 3).round().astype(int)
     found |= {name: to_head[at] for name, at in zip(("spine", "chest", "upper_chest"), spine, strict=True)}
@@ -71,7 +84,36 @@ def performance(bvh: Bvh) -> Performance:
     joints = match_joints(bvh)
     positions = bvh.positions[:, joints]
     leg = np.linalg.norm(np.diff(positions[0, [_HIPS, _KNEES, _ANKLES]], axis=0), axis=-1).sum() / 2
-    return Performance((positions / leg).astype(np.float32), bvh.orientations[:, joints].astype(np.float32))
+    if leg < 1e-6:
+        raise ValueError("its legs have no length")
+    rest = bvh.offsets.copy()
+    for joint, parent in enumerate(bvh.parents):
+        rest[joint] += rest[parent] * (parent >= 0)
+    up = _up_axis(positions / leg, rest[joints] / leg)
+    turn = basis(Z if up[0] else X, up).T
+    return Performance(
+        (positions @ turn.T / leg).astype(np.float32), (turn @ bvh.orientations[:, joints]).astype(np.float32)
+    )
+
+
+def _up_axis(positions: np.ndarray, rest: np.ndarray) -> np.ndarray:
+    """BVH does not state it, and no one sign settles it: performers lie down, and rigs are turned by their root.
+
+    So each sign has a vote. Lengths are in legs.
+    """
+    lowest = (positions @ _AXES.T).min(1)
+    spread = lowest.std(0)
+
+    def along(poses: np.ndarray) -> np.ndarray:
+        return _AXES @ (poses[:, _SHOULDERS] - poses[:, _ANKLES]).mean((0, 1))
+
+    signs = (
+        along(rest[None]) > 1.1,  # The rest pose stands along it.
+        along(positions) > 0.7,  # So does the performer, mostly.
+        abs(np.percentile(lowest, 15, axis=0)) < 0.1,  # The lowest joint keeps returning to a floor at 0.
+        spread < spread.max() / 4 - 0.02,  # It keeps its height while the performer moves about.
+    )
+    return _AXES[np.sum(signs, axis=0).argmax()]
 
 
 def retarget(takes: Sequence[Performance]) -> list[np.ndarray]:

@@ -35,14 +35,12 @@ def train(arguments: Namespace, progress: Progress) -> Path | None:
     if options.is_recorded(arguments):
         material = options.recorded_material(arguments, device, progress)
     else:
-        material = options.motion_material(arguments, progress)
-    host = options.host(arguments.host or "mott", device) if arguments.model == "app" else None
+        material = options.motion_material(arguments, device, progress)
     seed = arguments.seed
     if arguments.start_from:  # Other batches than those that it has already seen.
         weights.describe(arguments.start_from)
         seed += int(weights.digest(arguments.start_from)[:6], 16)
     schedule = Schedule(arguments.steps, arguments.batch, arguments.rate, seed, arguments.repeats)
-    run = Run(arguments.model, config, schedule, arguments.out, host, arguments.detector, arguments.start_from)
     announced = False
 
     def report(stage: str, done: int, total: int) -> None:
@@ -52,7 +50,9 @@ def train(arguments: Namespace, progress: Progress) -> Path | None:
             announced = True
         progress(stage, done, total)
 
-    with team.joined(device):
+    with team.joined(device):  # First, as it gives each process its own GPU.
+        host = options.host(arguments.host or "mott", device) if arguments.model == "app" else None
+        run = Run(arguments.model, config, schedule, arguments.out, host, arguments.detector, arguments.start_from)
         run.train(material, device, silent if team.rank() else report)
         return None if team.rank() else run.path
 
@@ -63,7 +63,7 @@ def evaluate(arguments: Namespace, progress: Progress) -> str:
     options.check_detector(arguments.detector)
     if options.is_recorded(arguments):
         return _evaluate_recorded(arguments, device, progress)
-    renders = options.renders(options.motion_files(arguments.data), arguments.renders, arguments, progress)
+    renders = options.renders(options.motion_files(arguments.data), arguments.renders, arguments, device, progress)
     lifters = _lifters(arguments.model or ["mott", "app"], arguments.detector, device)
     return table("model", {name: measure(lifter, renders, device) for name, lifter in lifters.items()})
 

@@ -54,7 +54,7 @@ class Run:
         if team.rank():
             return
         if self.host:
-            with atomic(self.folder / facts["host"]) as draft:
+            with writing(copy := self.folder / facts["host"]), atomic(copy) as draft:
                 shutil.copyfile(self.host.path, draft)
         weights.save(self.path, self.name, model, **facts)
 

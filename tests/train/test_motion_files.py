@@ -1,5 +1,8 @@
 """Reading BVH files, and putting their motion on the project's skeleton."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,11 +14,12 @@ from mocap_app.formats import bvh
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS
 from mocap_app.progress import silent
-from mocap_app.skeleton import JOINTS, OFFSETS, forward_kinematics, joint_positions
+from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, forward_kinematics, joint_positions
 from mocap_app.train.bvh_reader import read_bvh
-from mocap_app.train.corpus import build_corpus
+from mocap_app.train.corpus import build_corpus, bvh_files
 from mocap_app.train.metrics import turn_errors
-from mocap_app.train.retarget import performance, retarget
+from mocap_app.train.retarget import match_joints, performance, retarget
+from tests.shared_inputs import shared_input
 from tests.takes import make_person, make_take, random_take, steady_times, walker
 
 ARM = """HIERARCHY
@@ -144,3 +148,80 @@ def test_a_skeleton_that_is_not_a_person_is_refused(tmp_path):
     (tmp_path / "arm.bvh").write_text(ARM.replace("Frames: 2", "Frames: 22") + "0 0 0 0 0 0 0\n" * 20)
     with pytest.raises(MocapError, match=r"arm\.bvh: no joint is named like a head"):
         build_corpus([tmp_path / "arm.bvh"], 0, silent)
+
+
+@pytest.fixture(scope="module")
+def walk(tmp_path_factory):
+    path = tmp_path_factory.mktemp("walk") / "walk.bvh"
+    bvh.write(make_take([walker(steady_times(45))], steady_times(45)), path, ExportOptions(), silent)
+    return path
+
+
+def turned(file, degrees, rest):
+    """With its world turned about X and, if `rest`, its rest pose too."""
+    turn = Rotation.from_euler("x", degrees, degrees=True).as_matrix()
+    bones = turn if rest else np.eye(3)
+    orientations = turn @ file.orientations @ bones.T
+    return replace(file, offsets=file.offsets @ bones.T, positions=file.positions @ turn.T, orientations=orientations)
+
+
+@pytest.mark.parametrize("rest", [True, False], ids=["as Blender writes it", "turned by its root"])
+def test_z_up_gives_the_same_motion(walk, rest):
+    upright, found = performance(read_bvh(walk)), performance(turned(read_bvh(walk), 90, rest))
+    np.testing.assert_allclose(found.positions, upright.positions, atol=1e-5)
+    assert turn_errors(*retarget([found]), *retarget([upright])).max() < 0.1
+
+
+def test_someone_who_lies_along_z_is_left_lying(walk):
+    file = read_bvh(walk)
+    lying = turned(replace(file, positions=file.positions - file.positions[:, :1]), 90, rest=False)
+    lying.positions[..., 1] -= lying.positions[..., 1].min(1, keepdims=True)
+    head = performance(lying).positions[:, JOINT["head"]]
+    assert (head[:, 2] > 0.6).all() and (head[:, 1] < 0.7).all()
+
+
+def test_a_real_z_up_dancer_stands():
+    corpus = build_corpus([shared_input("z_up.bvh")], 0, silent)
+    positions = joint_positions(OFFSETS, np.zeros(3), corpus.orientations)
+    assert np.median(positions[:, JOINT["head"], 1]) > 0.55
+    assert np.median(positions[:, [JOINT["left_ankle"], JOINT["right_ankle"]], 1]) < -0.7
+    assert np.median(corpus.centre[:, 1]) == pytest.approx(1.05, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("head", "side", "bones"),
+    [
+        ("head", "{s}{}", "Collar Shldr ForeArm Hand Thigh Shin Foot Toe"),  # Daz and Poser
+        ("head", "{s}{}", "Collar ShldrBend ForearmBend Hand ThighBend Shin Foot Toe"),  # Genesis 3 and 8
+        ("head", "{s}_{}", "shoulder upperarm forearm hand thigh shin foot toes"),  # Genesis 9
+        ("Bip01 Head", "Bip01 {s} {}", "Clavicle UpperArm Forearm Hand Thigh Calf Foot Toe0"),
+        ("Head", "{s}_{}", "Collar Shoulder Elbow Wrist Hip Knee Ankle Foot"),  # SMPL, whose foot is the toe
+        ("Head", "{side}{}", "Shoulder UpArm LowArm Hand UpLeg LowLeg Foot Toe"),
+    ],
+)
+def test_other_rigs_names(walk, read, head, side, bones):
+    parts = ("collar", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
+    names = {"head": head} | {
+        f"{each}_{part}": side.format(bone, s=each[0], side=each)
+        for each in ("left", "right")
+        for part, bone in zip(parts, bones.split(), strict=True)
+    }
+    renamed = read(re.sub(r"\w+", lambda word: names.get(word[0], word[0]), walk.read_text()))
+    assert match_joints(renamed) == match_joints(read_bvh(walk))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (
+            lambda text: text.replace("left_knee", "x").replace("left_collar", "left_knee"),
+            "below left_hip .* left knee",
+        ),
+        (lambda text: re.sub("OFFSET.*", "OFFSET 0 0 0", text), "legs have no length"),
+    ],
+)
+def test_limbs_that_are_not_a_persons_are_refused(walk, tmp_path, spoil, cause):
+    (tmp_path / "odd.bvh").write_text(spoil(walk.read_text()))
+    (tmp_path / "._odd.bvh").write_bytes(b"\0\5\26\7")  # What macOS leaves on other systems' disks.
+    with pytest.raises(MocapError, match=f"odd.bvh: .*{cause}"):
+        build_corpus(bvh_files(tmp_path), 0, silent)

@@ -11,12 +11,16 @@ import numpy as np
 import pytest
 import torch
 
+from mocap_app import runtime
+from mocap_app.detect import blazepose
 from mocap_app.errors import Cancelled
 from mocap_app.files import cache_dir
 from mocap_app.formats import project
 from mocap_app.lift import weights
-from mocap_app.train import loop, team
+from mocap_app.train import ablation, loop, team
 from mocap_app.train.bar import TrainingBar
+from tests.disks import full_disk, lose_a_block
+from tests.lift.test_weights import without_checksum
 from tests.train.commands import TINY_APP, TINY_MOTT, TINY_RENDERS, attempt, refusal, run, tables
 
 
@@ -32,6 +36,45 @@ def test_a_run_leaves_weights_a_log_and_curves(lifter):
     last = json.loads((folder / "log.jsonl").read_text().splitlines()[-1])
     assert last["step"] == 3 and last["loss"] > 0 and last["mpjpe"] > 0
     assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_training_lowers_the_error_on_held_out_motion(motion, lifter, tmp_path, no_curves):
+    run("train", motion, *TINY_RENDERS, *TINY_MOTT, "--steps=60", "--batch=4", "--rate=0.02", "-o", tmp_path)
+    before, after = (
+        json.loads((folder / "log.jsonl").read_text().splitlines()[-1]) for folder in (Path(lifter).parent, tmp_path)
+    )
+    assert after["mpjpe"] < 0.6 * before["mpjpe"] and after["loss"] < 0.7 * before["loss"]
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate", "ablate"])
+def test_every_network_runs_on_the_device_that_was_named(command, motion, app, tmp_path, monkeypatch, no_curves):
+    """`auto` would take a GPU, so nothing may ask for it."""
+    asked, load = {}, runtime.load
+
+    def watch(build, example, device, *, name, **others):
+        asked.setdefault(name, set()).add(device)
+        return load(build, example, device, name=name, **others)
+
+    monkeypatch.setattr(runtime, "load", watch)
+    blazepose._load.cache_clear()
+    host = shutil.copy(weights.host_of(Path(app)), tmp_path)  # A new file is loaded anew.
+    words = {
+        "train": [*TINY_RENDERS, *TINY_APP, "--host", host, "-o", tmp_path / "out"],
+        "evaluate": ["--bodies=1", "--renders=1", "--model", shutil.copy(app, tmp_path)],
+        "ablate": [*TINY_RENDERS, "--steps=1", "--batch=2", "--group=app", "--host", host, "-o", tmp_path / "out"],
+    }
+    monkeypatch.setattr(ablation, "APP_PARTS", {"APP": ("", {"layers": 1})})
+    run(command, motion, *words[command], "--device=cpu")
+    assert asked == {"landmarks": {"cpu"}, "lifter": {"cpu"}}
+
+
+def test_a_full_disk_and_a_damaged_checkpoint_are_named(motion, lifter, tmp_path):
+    words = "train", motion, *TINY_RENDERS, *TINY_MOTT, "-o", tmp_path
+    with full_disk(5000):
+        status, _, errors = attempt(*words)
+    assert status == 1 and f"{tmp_path}: cannot be written: File too large" in errors.splitlines()[-1]
+    lose_a_block(Path(shutil.copy(Path(lifter).with_name("checkpoint.pt"), tmp_path)))
+    assert "not a checkpoint" in refusal(*words)
 
 
 def test_the_weights_are_evaluated(motion, lifter, app):
@@ -141,6 +184,8 @@ def test_the_ablation_of_app(motion, lifter, tmp_path, no_curves):
 
     files = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/app.safetensors")}
     cards = [weights.describe(path) for path in files]
+    for path in files:  # The parts that an ablation leaves untrained must not pass for damage.
+        weights.describe(without_checksum(path, tmp_path / "older.safetensors"))
     assert len({json.dumps(card["config"]) for card in cards}) == 6
     assert {card["schedule"]["steps"] for card in cards} == {3}
     assert run(*words) == printed

@@ -18,6 +18,7 @@ from mocap_app.lift.protocol import Lifter
 from mocap_app.lift.windows import Lifted
 from mocap_app.progress import Progress
 from mocap_app.skeleton import JOINTS
+from mocap_app.train import provenance
 from mocap_app.train.feature_cache import FeatureCache
 from mocap_app.train.looks import GAP, Looks
 from mocap_app.train.recorded.answers import lift_recording
@@ -108,7 +109,7 @@ def recorded_maps(
         with open_video(recording, videos[recording]) as video:
             return images(recording, video, nearest_frames(recording, _paired_rows(recording, count)), detector.size)
 
-    folder = cache_dir() / "training" / digest.hexdigest()[:16] / "maps"
+    folder = provenance.folder(cache_dir() / "training" / digest.hexdigest()[:16], "maps", __name__, detector=detector)
     return FeatureCache(folder, len(recordings), cut, detector, progress)
 
 

@@ -63,12 +63,11 @@ def render_clips(
     progress: Progress,
 ) -> None:
     """Make those of `count` clips that the folder lacks. Each depends only on the seed and its number."""
-    folder.mkdir(parents=True, exist_ok=True)
     with Renderer(SIDE, SIDE) as renderer:
         for done, number in enumerate(team.own_first(count)):
             progress("Rendering", done, count)
             path = folder / f"{number:06}.npz"
-            if not path.exists():
+            if not (store.has(path) and store.has(path.with_suffix(".mp4"))):
                 rng = np.random.default_rng([seed, number])
                 store.save(_render(path.with_suffix(".mp4"), frames, rng, corpus, bank, renderer, detector), path)
 
@@ -122,7 +121,8 @@ def _render(
         for frame in frames
     )
     edges = _edges(pixels, rng)
-    with VideoWriter(path, SIDE, SIDE, RATE, crf=int(rng.integers(15, 28)), preset="superfast") as writer:
+    quality = int(rng.integers(15, 28))
+    with store.making(path) as draft, VideoWriter(draft, SIDE, SIDE, RATE, quality, "superfast") as writer:
         for picture in _develop(exposures, edges, rng):
             writer.write(picture)
     hips = seen[:, pairs("hip")].mean(1, keepdims=True)

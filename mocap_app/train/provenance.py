@@ -1,0 +1,72 @@
+"""Names a folder of the cache after the code and the detector that fill it, so that nothing stale is read."""
+
+import ast
+import hashlib
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from mocap_app.detect import weights
+from mocap_app.detect.blazepose import BlazePose
+from mocap_app.detect.protocol import Detector
+from mocap_app.pruning import prune
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def folder(parent: Path, kind: str, *modules: str, detector: Detector | None = None, library: str = "") -> Path:
+    """The one in `parent` for what these modules make. Those that have gone unused there for a month are removed.
+
+    `library` is the version of any other package that shapes it.
+    """
+    digest = hashlib.sha256(library.encode() + (_identity(detector) if detector else b""))
+    digest.update(_code(*modules))
+    path = parent / f"{kind}-{digest.hexdigest()[:16]}"
+    with suppress(OSError):
+        os.utime(path)
+    prune(parent, math.inf)
+    return path
+
+
+def sources(*modules: str) -> list[Path]:
+    """The files of these modules of the app, and of all the app's that they import, however indirectly."""
+    found: set[Path] = set()
+    waiting = list(modules)
+    for module in waiting:
+        top, *parts = module.split(".")
+        place = _PACKAGE.joinpath(*parts)
+        file = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
+        if top == "mocap_app" and parts and file not in found and file.is_file():
+            found.add(file)
+            waiting += _imports(file)
+    return sorted(found, key=Path.as_posix)
+
+
+def _imports(file: Path) -> Iterator[str]:
+    """Names that may be modules."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+
+@cache
+def _code(*modules: str) -> bytes:
+    """Read once: an edit made during a run does not change the code that is running."""
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sources(*modules))).digest()
+
+
+def _identity(detector: Detector) -> bytes:
+    """BlazePose's is the same on every device. There is no telling what a plugin reads, so its answers stand for it."""
+    if type(detector) is BlazePose:
+        code = _code("mocap_app.detect.blazepose", "mocap_app.detect.blazepose_nets")
+        return weights.SHA256[weights.LANDMARKS].encode() + code
+    crop = np.random.default_rng(0).integers(256, size=(1, detector.size, detector.size, 3), dtype=np.uint8)
+    found = detector.detect(crop)
+    return b"".join(values.tobytes() for values in (found.keypoints, found.confidence, *detector.features(crop)))

@@ -1,0 +1,107 @@
+"""What training keeps is made again when it is damaged, or when what made it has changed."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mocap_app import registry
+from mocap_app.detect import weights
+from mocap_app.detect.blazepose import BlazePose
+from mocap_app.errors import MocapError
+from mocap_app.progress import silent
+from mocap_app.train import provenance
+from mocap_app.train.corpus import bvh_files
+from mocap_app.train.dataset import Dataset
+from mocap_app.train.looks import maps_folder
+from mocap_app.train.material import Renders
+from tests.disks import DAMAGE, full_disk
+
+
+def dataset(motion):
+    return Dataset(bvh_files(motion)[:1], 1, 0, "blazepose", silent, "cpu")
+
+
+def folders(motion):
+    data = dataset(motion)
+    renders = data.render_folder(sparse=True)
+    return {"motion": data.motion_folder, "renders": renders, "maps": maps_folder(renders)}
+
+
+def changed(before, after):
+    return {name for name in before if before[name] != after[name]}
+
+
+@pytest.mark.parametrize(
+    ("file", "stale"),
+    [
+        *((f"{name}.py", {"motion", "renders", "maps"}) for name in ("skeleton", "keypoints", "train/bvh_reader")),
+        *((f"{name}.py", {"renders", "maps"}) for name in ("train/render/wardrobe", "detect/tflite_graph")),
+        ("train/feature_cache.py", {"maps"}),
+        *((f"{name}.py", set()) for name in ("lift/mott", "lift/app", "train/losses", "cli")),
+    ],
+)
+def test_a_change_of_code_outdates_what_it_made_and_nothing_else(motion, monkeypatch, request, file, stale):
+    before, read = folders(motion), Path.read_bytes
+    edited = Path(provenance.__file__).parents[1] / file
+    assert edited.is_file()
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"\nX = 1\n" * (path == edited))
+    provenance._code.cache_clear()  # As in a new process.
+    request.addfinalizer(provenance._code.cache_clear)
+    assert changed(before, folders(motion)) == stale
+
+
+def test_other_detector_weights_outdate_the_renders(motion, monkeypatch):
+    before, detector = folders(motion), BlazePose("cpu")
+    monkeypatch.setattr(registry, "detector", lambda *unused: detector)
+    monkeypatch.setitem(weights.SHA256, weights.LANDMARKS, "0" * 64)
+    assert changed(before, folders(motion)) == {"renders", "maps"}
+
+
+def test_a_plugins_detector_is_known_by_its_answers(motion, monkeypatch):
+    class Scaled(BlazePose):
+        gain = 1
+
+        def features(self, crops):
+            return [level * self.gain for level in super().features(crops)]
+
+    monkeypatch.setattr(registry, "detector", lambda *unused: Scaled("cpu"))
+    before = folders(motion)
+    assert folders(motion) == before
+    Scaled.gain = 1.01
+    assert changed(before, folders(motion)) == {"renders", "maps"}
+
+
+def everything(motion):
+    renders = Renders(dataset(motion), 1, silent, sparse=True)
+    return renders.data.corpus.orientations, renders.clips.keypoints, renders.maps.read(range(10), "cpu")[0].numpy()
+
+
+@pytest.fixture(scope="module")
+def sound(motion):
+    return everything(motion)
+
+
+KEPT = [("motion", "corpus.npz"), ("renders", "000000.npz"), ("renders", "000000.mp4"), ("maps", "000000.maps")]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damaged_files_are_made_again(motion, sound, damage):
+    for some in (KEPT[::2], KEPT[1::2]):
+        paths = {(path := folders(motion)[folder] / name): path.read_bytes() for folder, name in some}
+        for path in paths:
+            damage(path)
+        np.testing.assert_equal(everything(motion), sound)
+        assert all(path.read_bytes() == content for path, content in paths.items())
+
+
+@pytest.mark.parametrize("folder", ["motion", "renders", "maps"])
+def test_a_full_cache_is_named_and_spoils_nothing(motion, sound, folder):
+    if folder == "motion":
+        (folders(motion)[folder] / "corpus.npz").unlink()
+    else:
+        shutil.rmtree(folders(motion)[folder])
+    with full_disk(5000), pytest.raises(MocapError, match="the cache cannot be written: File too large"):
+        everything(motion)
+    np.testing.assert_equal(everything(motion), sound)
