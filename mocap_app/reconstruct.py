@@ -7,6 +7,7 @@ import numpy as np
 
 from mocap_app.detect.spool import Spool
 from mocap_app.edits import Edit, Hide, after_merges, contacts, names
+from mocap_app.ground import on_shown_floor
 from mocap_app.lifting import lift_clip
 from mocap_app.observations import Observations
 from mocap_app.progress import Progress, silent
@@ -72,7 +73,7 @@ def reconstruct(
         for number, (offsets, scale) in skeletons.items()
     )
     camera = Camera(lens.focal, np.concatenate(rotations), np.concatenate(positions), any(lifting.camera.moved))
-    take = Take(observations, settings, edits, times, camera, people, (), refinement)
+    take = on_shown_floor(Take(observations, settings, edits, times, camera, people, (), refinement))
     return replace(take, notes=(*clip.notes, *notes, *_notes(take, lifting.camera)))
 
 

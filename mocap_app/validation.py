@@ -33,6 +33,8 @@ def check_settings(settings: Settings) -> None:
             raise MocapError(f"{name.replace('_', ' ')} must be {bounds}{unit}, not {value!r}")
     if not isinstance(settings.stride, Integral):
         raise MocapError(f"stride must be a whole number, not {settings.stride!r}")
+    if settings.height_of is not None and not (isinstance(settings.height_of, Integral) and settings.height_of > 0):
+        raise MocapError(f"height_of must be a person's number, not {settings.height_of!r}")
     if settings.end is not None and settings.end <= (settings.start or 0):
         raise MocapError(f"end must be later than start, but {settings.end:g} is not after {settings.start or 0:g}")
     if not isinstance(settings.mirrored, bool):

@@ -119,3 +119,9 @@ def test_the_drafts_of_a_killed_process_go_when_anything_is_next_written(tmp_pat
         walking_take(3).export("b.bvh")
         draft.write_text("a draft that is in use stays")
     assert not [*Path("there").iterdir(), *(state_dir() / "drafts").iterdir()]
+
+
+def test_someone_who_was_added_in_the_window_is_not_erased():
+    project.save(pair(), Path("a.mocap"))
+    with pytest.raises(MocapError, match="holds corrections"):
+        walking_take(3).export("a.mocap")

@@ -14,6 +14,7 @@ from mocap_app.formats.file_links import Link, find, fingerprint, last_path, lin
 from mocap_app.formats.project_checks import check_take
 from mocap_app.formats.project_codec import decode, encode
 from mocap_app.observations import Clip
+from mocap_app.overwriting import is_unchanged_export
 from mocap_app.take import Take
 
 SUFFIX = ".mocap"
@@ -93,9 +94,14 @@ def was_opened_from(take: Take, path: Path) -> bool:
 def would_lose(path: Path, take: Take | None) -> bool:
     """Whether the project at `path` holds corrections that the take, or a new capture, lacks."""
     try:
-        return bool(set(load(path).edits) - set(take.edits if take else ()))
+        saved = load(path)
     except MocapError:
         return zipfile.is_zipfile(path)  # It may be from a newer version of the app.
+    # Someone whom the user added by a box leaves no edit.
+    added = (
+        take and not is_unchanged_export(path) and saved.observations.tracks.keys() - take.observations.tracks.keys()
+    )
+    return bool(added or set(saved.edits) - set(take.edits if take else ()))
 
 
 def fingerprinted(clip: Clip) -> SavedClip:

@@ -42,7 +42,7 @@ DESTINATIONS = {
         "Angles are in degrees, and 0 when standing upright.",
     ),
     "A spreadsheet: joint positions": Destination("csv", "A row for each frame and person, in metres."),
-    "OpenSim": Destination("trc", "Joint centres as markers, along OpenSim's axes."),
+    "OpenSim": Destination("trc", "Run Scale, then Inverse Kinematics, with the setup files beside it."),
     "Biomechanics software": Destination("c3d", "Joint centres as markers, for Mokka, Visual3D and their like."),
     "A video to share": Destination("mp4", "The footage with its skeletons, beside the 3D view."),
 }

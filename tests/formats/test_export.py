@@ -40,8 +40,9 @@ def test_senseless_options_are_refused(bad):
 
 @pytest.mark.parametrize("name", WITHOUT_BLENDER)
 def test_one_frame_is_enough(tmp_path, name):
-    (path,) = write(walking_take(1), tmp_path / f"é 100% {EXPORTERS[name].suffix}")
-    assert list(tmp_path.iterdir()) == [path]
+    path, *setup_files = write(walking_take(1), tmp_path / f"é 100% {EXPORTERS[name].suffix}")
+    assert set(tmp_path.iterdir()) == {path, *setup_files}
+    assert len(setup_files) == (2 if name == "trc" else 0)
     assert path.stat().st_size > 500
 
 

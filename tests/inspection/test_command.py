@@ -104,3 +104,11 @@ def test_the_manual_s_python(project, monkeypatch):
     names = {}
     exec(examples("inspector.md", "python")[0], names)
     assert names["found"].sampling.frame == 12
+
+
+def test_a_file_of_the_users_own_is_not_replaced(project, tmp_path):
+    words = "inspect", project, "--frame", 6, "--panel", "attention", "--format", "npz", "--out-dir", tmp_path
+    assert [mocap(*words).returncode for _ in range(2)] == [0, 0]
+    (own := tmp_path / "take.6.attention.npz").write_text("changed")
+    assert_refused(mocap(*words), own, "was changed")
+    assert own.read_text() == "changed"

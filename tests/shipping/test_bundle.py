@@ -51,7 +51,8 @@ def watched(bundle, home):
 def project(watched, home):
     watched("sample", "clip.mp4")
     suffixes = ("mocap", "csv", "bvh", "glb", "angles.csv", "trc", "c3d")
-    assert len(watched("run", "clip.mp4", *(f"--out=clip.{suffix}" for suffix in suffixes)).split()) == len(suffixes)
+    written = watched("run", "clip.mp4", *(f"--out=clip.{suffix}" for suffix in suffixes)).split()
+    assert set(written) == {f"clip.{suffix}" for suffix in (*suffixes, "trc.scale.xml", "trc.ik.xml")}
     return home / "clip.mocap"
 
 
@@ -69,6 +70,7 @@ def test_what_is_loaded_only_on_demand_is_there(watched, project):
 
 def test_blender_runs_on_its_own_libraries(bundle, project, home):
     check(bundle / "mocap", "run", project, "-o", home / "clip.fbx")
+    assert b"left_knee" in (home / "clip.fbx").read_bytes()
 
 
 def test_the_window_opens_a_project(bundle, project, home, display):

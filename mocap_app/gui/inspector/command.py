@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from mocap_app import outputs, pipeline, registry
+from mocap_app import outputs, overwriting, pipeline, registry
 from mocap_app.errors import MocapError
 from mocap_app.formats import keypoint_files, project
 from mocap_app.inspection import saving
@@ -49,6 +49,9 @@ def run(
         panel = ["attention" if choice.part or choice.head is not None or choice.scale_each else "sampling"]
     files = _plan(source, frame, out, out_dir, format, panel or list(PANELS))
     outputs.check_clashes([(source, list(files))], [video] if video else [])
+    job = None if out else f"inspect {source.name}"
+    for path in files:
+        overwriting.check(path, job)
     if any(path.suffix.lower() != ".npz" for path in files):
         require(QT, "drawing a figure")
 
@@ -65,7 +68,7 @@ def run(
         for path, name in files.items()
         if name in found
     }
-    saving.write_all(contents)
+    saving.write_all(contents, job)
     for note in notes:
         say(f"{source}: {note}")
     sys.stdout.buffer.writelines(os.fsencode(path) + b"\n" for path in contents)
