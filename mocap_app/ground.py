@@ -11,7 +11,7 @@ import numpy as np
 
 from mocap_app.rotations import Y
 from mocap_app.skeleton import CONTACTS, JOINT, REST, STATURE
-from mocap_app.take import Person, Take
+from mocap_app.take import Excerpt, Person, Take
 
 NEAR_FLOOR = 0.07
 """A planted foot within this many metres of the floor is on it. One that is further off is on a step."""
@@ -36,6 +36,9 @@ def ground_level(soles: np.ndarray, contacts: np.ndarray) -> float:
 
 def floor_heights(take: Take, people: Sequence[Person]) -> np.ndarray:
     """(N,) for each frame, the height of the floor under the first of these people who is in its shot."""
+    if isinstance(take, Excerpt):
+        whole = {person.number: person for person in take.whole.people}
+        return floor_heights(take.whole, [whole[person.number] for person in people])
     heights = np.zeros(len(take.times))
     for start, stop in pairwise((0, *take.observations.cuts, len(heights))):
         rows = {person: slice(*np.searchsorted(person.frames, (start, stop))) for person in take.people}

@@ -3,7 +3,7 @@
 The world is in metres, right-handed, with Y up and the floor at Y = 0. The camera has x right, y down, z forward.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -135,13 +135,19 @@ class Take:
         left = self.unfinished
         return f"The capture was stopped before its end: frames {left[0]} to {left[-1]} are not done." if left else ""
 
-    def during(self, frames: range) -> "Take":
+    def during(self, frames: range) -> "Excerpt":
         """The motion in these frames alone, to export. Unlike a trim, it solves nothing again."""
-        people = (person.during(frames) for person in self.people)
-        return replace(self, people=tuple(person for person in people if len(person.frames)))
+        people = tuple(part for person in self.people if len((part := person.during(frames)).frames))
+        return Excerpt(**{**vars(self), "people": people, "whole": self})
 
     def export(self, path: str | PathLike[str], **options: Any) -> list[Path]:
         """Write the format that the suffix stands for, with fields of `ExportOptions`. Gives every file written."""
         from mocap_app import pipeline
 
         return pipeline.export(self, Path(path), pipeline.options_for(**options))
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt(Take):
+    whole: Take = field(kw_only=True)
+    """The take that it is a part of, which shows where the floor is."""
