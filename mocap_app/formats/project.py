@@ -98,10 +98,8 @@ def would_lose(path: Path, take: Take | None) -> bool:
     except MocapError:
         return zipfile.is_zipfile(path)  # It may be from a newer version of the app.
     # Someone whom the user added by a box leaves no edit.
-    added = (
-        take and not is_unchanged_export(path) and saved.observations.tracks.keys() - take.observations.tracks.keys()
-    )
-    return bool(added or set(saved.edits) - set(take.edits if take else ()))
+    added = take and saved.observations.tracks.keys() - take.observations.tracks.keys()
+    return bool((added and not is_unchanged_export(path)) or set(saved.edits) - set(take.edits if take else ()))
 
 
 def fingerprinted(clip: Clip) -> SavedClip:

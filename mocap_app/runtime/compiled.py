@@ -74,7 +74,8 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], precision
     for node in model.get_ordered_ops():
         sources = {value.get_node().get_name() for value in node.input_values()}
         if node.get_friendly_name().startswith(f"__module.{EXACT}") or sources & exact:
-            node.get_rt_info()["precise_0"] = ""
+            with warnings.catch_warnings(action="ignore"):  # See the limit on OpenVINO in pyproject.toml.
+                node.get_rt_info()["precise_0"] = ""
             exact.add(node.get_name())
     return model
 

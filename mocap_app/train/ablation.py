@@ -50,9 +50,11 @@ def ablate(arguments: Namespace, progress: Progress) -> str:
     tables = []
     for group in dict.fromkeys(arguments.group or groups):
         title, rows = groups[group]
+        overwriting.check(path := arguments.out / f"{group}.md", "ablate")
         tables.append(table(title, {name: study.figures(weights) for name, weights in rows()}))
-        with writing(path := arguments.out / f"{group}.md"), atomic(path) as draft:
+        with writing(path), atomic(path) as draft:
             draft.write_text(tables[-1] + "\n", encoding="utf-8")
+        overwriting.note(path, "ablate")
     return "\n\n".join(tables)
 
 

@@ -20,6 +20,7 @@ from mocap_app.train import team
 from mocap_app.train.batches import Draw, batches
 from mocap_app.train.curves import draw_curves
 
+LOG = "log.jsonl"
 CURVES = "curves.png"
 _CHECKPOINT = "checkpoint.pt"
 _SECONDS_BETWEEN_CHECKPOINTS = 60
@@ -93,7 +94,7 @@ def _save(saved: dict[str, Any], folder: Path) -> None:
     with writing(folder):
         with atomic(folder / _CHECKPOINT) as draft:
             draft.write_bytes(content.getbuffer())
-        with atomic(folder / "log.jsonl") as draft:
+        with atomic(folder / LOG) as draft:
             draft.write_text("".join(json.dumps(row) + "\n" for row in saved["log"]))
         draw_curves(saved["log"], folder / CURVES)
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import torch
 
+from mocap_app import overwriting
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic, writing
+from mocap_app.files import atomic, digest, writing
 from mocap_app.lift import weights
 from mocap_app.lift.architectures import architecture
 from mocap_app.lift.lifter import NetworkLifter
@@ -18,7 +19,7 @@ from mocap_app.progress import Progress
 from mocap_app.train import team
 from mocap_app.train.app_training import train_app
 from mocap_app.train.lifter_training import train_lifter
-from mocap_app.train.loop import Schedule, checkpoint
+from mocap_app.train.loop import CURVES, LOG, Schedule, checkpoint
 from mocap_app.train.material import Material
 
 
@@ -41,7 +42,7 @@ class Run:
 
     def train(self, material: Material, device: str, progress: Progress) -> None:
         facts, recipe = self._facts(material), self._recipe(material)
-        checkpoint(self.folder, recipe)  # Another run's folder is refused now, not after the rendering.
+        self._check_folder(facts, recipe)  # Now, not after the rendering.
         if self.host:
             training, held_out = material.pictures(self.host, self.config.run)
             sizes = {"channels": training[1].channels, "host_features": training[0].given.host.shape[-1]}
@@ -57,10 +58,21 @@ class Run:
             with writing(copy := self.folder / facts["host"]), atomic(copy) as draft:
                 shutil.copyfile(self.host.path, draft)
         weights.save(self.path, self.name, model, **facts)
+        overwriting.note(self.path)
 
     def finished(self, material: Material) -> bool:
         saved = checkpoint(self.folder, self._recipe(material))
         return saved is not None and saved["step"] == self.schedule.steps and self.path.exists()
+
+    def _check_folder(self, facts: dict[str, Any], recipe: str) -> None:
+        """Refuse a folder in which the run would replace any file but its own."""
+        resumed = checkpoint(self.folder, recipe) is not None
+        for path in (self.path, self.folder / LOG, self.folder / CURVES):
+            if overwriting.has_content(path) and not resumed:
+                raise overwriting.not_ours(path)
+            overwriting.check(path)
+        if self.host and (copy := self.folder / facts["host"]).is_file() and digest(copy) != facts["host_sha256"]:
+            raise overwriting.not_ours(copy)
 
     def _model(self, config: Any) -> Any:
         torch.manual_seed(self.schedule.seed)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from mocap_app import cli
 from mocap_app.files import RESOURCES
-from tests.command import mocap
+from tests.command import assert_refused, mocap
 from tests.footage import ffmpeg
 from tests.inspection.ramp import ramp_take
 from tests.manual import examples
