@@ -1,9 +1,9 @@
-"""Runs the tests of capture, export and the window at either end of the versions that the app supports.
+"""Runs the tests at either end of the versions that the app supports.
 
 python3 packaging/check_versions.py newest [...]    the newest Python, with the newest of every dependency
 python3 packaging/check_versions.py lowest [...]    the oldest Python, with the lowest version stated of each
 
-Further words go to pytest in place of those tests. Python and torch's CPU build come from conda-forge, by micromamba.
+Further words go to pytest. Python and torch's CPU build come from conda-forge, by micromamba.
 """
 
 import os
@@ -13,8 +13,6 @@ import sys
 import tomllib
 
 import start
-
-TESTS = ["tests", "--ignore=tests/train", "--ignore=tests/batch/test_cluster.py"]
 
 
 def lowest_versions() -> dict[str, str]:
@@ -39,9 +37,9 @@ def main(end: str, words: list[str]) -> int:
     if not python.exists():
         packages = ["python={}.{}".format(*version), torch, "pip"]
         start.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *packages], "micromamba failed.")
-    start.run([python, "-m", "pip", "install", "-q", *wanted, "--editable", ".[dev]"], "pip failed; see above.")
+    start.run([python, "-m", "pip", "install", "-q", *wanted, "--editable", ".[dev,train]"], "pip failed; see above.")
     environment = os.environ | {"PATH": os.pathsep.join([str(python.parent), *os.get_exec_path()])}
-    command = [python, "-m", "pytest", *(words or TESTS)]
+    command = [python, "-m", "pytest", *words]
     return subprocess.run(command, cwd=start.ROOT, env=environment).returncode
 
 

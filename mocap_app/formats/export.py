@@ -3,8 +3,9 @@
 import filecmp
 import pkgutil
 import shutil
+import stat
 from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from mocap_app import overwriting
@@ -93,12 +94,11 @@ def _check_replaceable(path: Path, draft: Path, job: str | None, take: Take) -> 
 
 
 def _check_target(path: Path, source: Path, options: ExportOptions) -> None:
-    with writing(path):
-        if path.is_dir():
+    with writing(path), suppress(FileNotFoundError):
+        if stat.S_ISDIR(path.stat().st_mode):  # `is_dir` would keep quiet about a name that is too long.
             raise MocapError(f"{path}: cannot be written: it is a folder")
-        for needed in filter(None, (source, options.character)):
-            if path.exists() and needed.exists() and path.samefile(needed):
-                raise MocapError(f"{path}: the export would overwrite its own input; choose another name")
+        if any(needed and needed.exists() and path.samefile(needed) for needed in (source, options.character)):
+            raise MocapError(f"{path}: the export would overwrite its own input; choose another name")
 
 
 def _publish(drafts: dict[Path, Path]) -> None:

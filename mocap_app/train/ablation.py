@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mocap_app import runtime
+from mocap_app import overwriting, runtime
 from mocap_app.files import atomic, writing
 from mocap_app.lift import architectures
 from mocap_app.lift.lifter import NetworkLifter, from_file

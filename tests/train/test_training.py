@@ -225,3 +225,11 @@ def test_two_processes_under_torchrun_learn_from_the_mean_of_their_gradients(mot
     together, alone = (weights.load(tmp_path / name / "mott.safetensors").state_dict() for name in ("team", "alone"))
     assert not torch.equal(halves[0][0], halves[1][0])
     torch.testing.assert_close(together, alone, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("model", ["mott", "app"])
+def test_the_users_own_weights_in_the_folder_are_not_replaced(motion, lifter, tmp_path, model):
+    (own := tmp_path / "mott.safetensors").write_text("from another run")
+    words = [*TINY_APP, "--host", lifter] if model == "app" else TINY_MOTT
+    assert f"{own}: would be replaced" in refusal("train", motion, "-o", tmp_path, *TINY_RENDERS, *words)
+    assert own.read_text() == "from another run"
