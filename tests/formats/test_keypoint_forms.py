@@ -85,6 +85,12 @@ def test_two_cameras_in_one_folder_are_kept_apart(tmp_path, pattern):
         read(tmp_path)
 
 
+def test_files_that_openpose_named_outrank_others(tmp_path):
+    frame_files(tmp_path, ["0_keypoints.json", "1_keypoints.json", "2_keypoints.json", "summary.json"])
+    (tmp_path / "0_rendered.png").touch()
+    assert is_keypoint_file(tmp_path) and len(read(tmp_path).clip.times) == 3
+
+
 def test_images_with_annotations_are_still_footage(tmp_path):
     frame_files(tmp_path, ["0.json", "1.json"])
     (tmp_path / "0.png").touch()

@@ -24,7 +24,7 @@ USUAL_SIZES = (
     (2160, 3840),
     (7680, 4320),
 )
-MOST_EMPTY = 20_000
+MOST_EMPTY = 54_000
 """Without a video to bear them out, so many frames may have nobody in them, or ten for each that has somebody."""
 SURE, ENOUGH = 0.2, 4
 """A sighting counts if it has enough sure points. Some programs report a body in every frame, empty or not."""

@@ -32,11 +32,11 @@ def is_folder(folder: Path) -> bool:
     files = json_files(folder)
     if any(file.stem.endswith(_ENDING) for file in files):
         return True
-    if not any(map(is_frame, files)):
+    if not files:
         return False
     from mocap_app.video.stills import images_in
 
-    return not images_in(folder)
+    return not images_in(folder) and any(map(is_frame, files))
 
 
 def is_frame(file: Path) -> bool:
@@ -55,7 +55,8 @@ def sequence(path: Path) -> list[Path]:
     if not path.is_dir():
         return next(frames for frames in videos.values() if path in frames)
     # Settings and calibrations may lie among the frames.
-    videos = {name: some for name, some in videos.items() if name.endswith(_ENDING) or any(map(is_frame, some))}
+    own = {name: some for name, some in videos.items() if name.endswith(_ENDING)}
+    videos = own or {name: some for name, some in videos.items() if any(map(is_frame, some))}
     files = [file for frames in videos.values() for file in frames]
     if 1 < len(videos) < len(files):
         first, second, *_ = videos
