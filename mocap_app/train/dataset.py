@@ -35,7 +35,7 @@ class Dataset:
 
     @cached_property
     def motion_folder(self) -> Path:
-        return provenance.folder(self.folder, "motion", *_MAKERS, library=version("anny"))
+        return provenance.folder(self.folder / "motion", *_MAKERS, library=version("anny"))
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -56,7 +56,7 @@ class Dataset:
     def render_folder(self, sparse: bool) -> Path:
         kind = f"{'shots' if sparse else 'renders'}-{quote(self._detector, safe='')}"
         makers = *_MAKERS, "mocap_app.train.render.clips"
-        return provenance.folder(self.folder, kind, *makers, detector=self.detector, library=version("anny"))
+        return provenance.folder(self.folder / kind, *makers, detector=self.detector, library=version("anny"))
 
     def renders(self, count: int, sparse: bool = False) -> Rendered:
         folder, frames = self.render_folder(sparse), SHOTS if sparse else np.arange(LENGTH)

@@ -42,7 +42,7 @@ class Looks:
 
 
 def maps_folder(renders: Path) -> Path:
-    return provenance.folder(renders / "maps", "maps", __name__)
+    return provenance.folder(renders / "maps", __name__)
 
 
 def rendered_maps(folder: Path, clips: Rendered, detector: Detector, progress: Progress) -> FeatureCache:

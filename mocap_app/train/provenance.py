@@ -19,14 +19,14 @@ from mocap_app.pruning import prune
 _PACKAGE = Path(__file__).parents[1]
 
 
-def folder(parent: Path, kind: str, *modules: str, detector: Detector | None = None, library: str = "") -> Path:
-    """The one in `parent` for what these modules make. Those that have gone unused there for a month are removed.
+def folder(parent: Path, *modules: str, detector: Detector | None = None, library: str = "") -> Path:
+    """The one in `parent` for what these modules make. Others there that have gone unused for a month are removed.
 
     `library` is the version of any other package that shapes it.
     """
     digest = hashlib.sha256(library.encode() + (_identity(detector) if detector else b""))
     digest.update(_code(*modules))
-    path = parent / f"{kind}-{digest.hexdigest()[:16]}"
+    path = parent / digest.hexdigest()[:16]
     with suppress(OSError):
         os.utime(path)
     prune(parent, math.inf)

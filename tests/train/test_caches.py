@@ -1,5 +1,6 @@
 """What training keeps is made again when it is damaged, or when what made it has changed."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -71,6 +72,17 @@ def test_a_plugins_detector_is_known_by_its_answers(motion, monkeypatch):
     assert folders(motion) == before
     Scaled.gain = 1.01
     assert changed(before, folders(motion)) == {"renders", "maps"}
+
+
+def test_only_outdated_versions_are_removed_after_a_month(motion):
+    current = folders(motion)
+    outdated = current["renders"].with_name("outdated")
+    for folder in (outdated, *current.values()):
+        folder.mkdir(parents=True, exist_ok=True)
+    for folder in (outdated, *current.values(), *(each.parent for each in current.values())):
+        os.utime(folder, (0, 0))
+    assert folders(motion) == current
+    assert all(folder.exists() for folder in current.values()) and not outdated.exists()
 
 
 def everything(motion):

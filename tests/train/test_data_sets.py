@@ -42,7 +42,8 @@ H36M, H36M_2D, MPI, MPI_TEST = "data_3d_h36m.npz", "data_2d_h36m_gt.npz", "data_
 
 @pytest.fixture(scope="module")
 def walk(motion, lifter, tmp_path_factory):
-    bank = store.load(Bodies, cache_dir() / "training" / weights.describe(Path(lifter))["data"] / "bodies.npz")
+    [path] = (cache_dir() / "training" / weights.describe(Path(lifter))["data"]).glob("motion/*/bodies.npz")
+    bank = store.load(Bodies, path)
     return Walk(build_corpus(bvh_files(motion), 0, silent), bank, tmp_path_factory.mktemp("film") / "walk.mp4")
 
 

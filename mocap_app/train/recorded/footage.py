@@ -109,7 +109,7 @@ def recorded_maps(
         with open_video(recording, videos[recording]) as video:
             return images(recording, video, nearest_frames(recording, _paired_rows(recording, count)), detector.size)
 
-    folder = provenance.folder(cache_dir() / "training" / digest.hexdigest()[:16], "maps", __name__, detector=detector)
+    folder = provenance.folder(cache_dir() / "training" / digest.hexdigest()[:16] / "maps", __name__, detector=detector)
     return FeatureCache(folder, len(recordings), cut, detector, progress)
 
 
