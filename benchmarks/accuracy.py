@@ -14,12 +14,12 @@ import numpy as np
 
 import mocap_app
 from benchmarks.peer import SHARED, mediapipe
-from mocap_app import pipeline
-from mocap_app.lifting import lift_clip
+from mocap_app import pipeline, registry
+from mocap_app.kinematics.interpolation import cubic
+from mocap_app.pipeline import stages
 from mocap_app.progress import silent
-from mocap_app.refine import refine
+from mocap_app.refine.corrections import refine
 from mocap_app.skeleton import JOINTS
-from mocap_app.solve.person import resample
 from mocap_app.take import Take
 
 REFERENCE = SHARED / "data" / "real" / "reference"
@@ -27,16 +27,15 @@ REFERENCE = SHARED / "data" / "real" / "reference"
 
 def write_unsolved(take: Take, path: Path) -> None:
     """The model's own positions, before smoothing, constant bones and planted feet."""
-    lifting = refine(
-        lift_clip(take.observations, take.settings, (), silent), take.settings, take.refinement, True, silent
-    )[0]
+    lifted = stages.lift(take.observations, take.settings, (), silent)
+    if refiner := registry.model(take.settings.model, take.settings.device).refiner:
+        lifted = refine(lifted, refiner, take.settings, take.refinement, None, silent)[0]
     with path.open("w", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(["frame", "person", *(f"{joint}_{axis}" for joint in JOINTS for axis in "xyz")])
-        for part in lifting.parts:
-            frames = part.stretch.frames
-            poses = resample(part.lifted.positions, part.stretch.times, take.times[frames])
-            rows.writerows([frame, part.number, *pose.ravel()] for frame, pose in zip(frames, poses, strict=True))
+        for each in lifted.segments:
+            poses = cubic(take.times[each.frames], each.times, each.lifted.positions)
+            rows.writerows([frame, each.person, *pose.ravel()] for frame, pose in zip(each.frames, poses, strict=True))
 
 
 def score(title: str, tool: str, *folders: Path) -> None:

@@ -11,9 +11,10 @@ import numpy as np
 import mocap_app
 from benchmarks.peer import clip_path
 from benchmarks.tables import heading, row, timed
-from mocap_app import outputs, pipeline
+from mocap_app import pipeline
 from mocap_app.edits import Drag
 from mocap_app.inspection.inspector import Inspector
+from mocap_app.pipeline import outputs
 from mocap_app.video import Video
 
 
@@ -42,7 +43,7 @@ def main(folder: Path) -> None:
     take = capture(clip_path("720p-1min"))
     drag = Drag(1, 900, "left_wrist", *(take.people[0].track.keypoints[900].mean(axis=0).tolist()))
     heading("A take of a minute, in Python", "what", "seconds")
-    row("a dragged joint, lifted again", timed(lambda: pipeline.revise(take, take.settings, [drag], look=False)))
+    row("a dragged joint, lifted again", timed(lambda: pipeline.revise(take, take.settings, [drag], refine=False)))
     row("the same, with APP caught up", timed(lambda: pipeline.revise(take, take.settings, [drag])))
     with Inspector() as inspector:
         row("inspect a first frame", timed(partial(inspector.inspect, take, 1, 0)))

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from benchmarks.peer import SHARED, clip_path
-from mocap_app.files import atomic
+from mocap_app.system.files import atomic
 from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter
 

@@ -22,10 +22,10 @@ from benchmarks.peer import MOCAP, clip_path
 from benchmarks.speed import measure
 from benchmarks.tables import heading, row
 from mocap_app import runtime
-from mocap_app.files import RESOURCES
+from mocap_app.camera import calibration
 from mocap_app.lift import windows
 from mocap_app.progress import silent
-from mocap_app.solve import plumb
+from mocap_app.system.files import RESOURCES
 from mocap_app.video.movie import Movie
 
 CLIPS = ("720p-1min", "five-10s")
@@ -37,7 +37,7 @@ def frames_a_second(clip: Path, model: str, first_stage: str) -> float:
     for _ in range(3):
         began: dict[str, float] = {"": time.perf_counter()}
         # Or it would remember the last capture's answers.
-        plumb._fit.cache_clear()
+        calibration._cached_fit.cache_clear()
         with patch.object(windows, "_memory", windows._Memory()):
             take = mocap_app.capture(
                 clip, model=model, progress=lambda stage, *_, began=began: began.setdefault(stage, time.perf_counter())

@@ -1,4 +1,4 @@
-"""Renders the bundled clip: python -m benchmarks.make_sample 86_01.bvh mocap_app/resources/sample.mp4
+"""Renders the bundled clip: python -m benchmarks.make_sample 86_01.bvh resources/sample.mp4
 
 The motion is CMU's take 86_01 (jumps, kicks and punches), which the shipped models were not trained on.
 """

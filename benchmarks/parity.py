@@ -11,7 +11,7 @@ import numpy as np
 import mocap_app
 from benchmarks.peer import SHARED
 from benchmarks.tables import heading, row
-from mocap_app.files import RESOURCES
+from mocap_app.system.files import RESOURCES
 from mocap_app.take import Take
 from tests.command import millimetres
 from tests.devices import plain_torch, poses, through_crops_of

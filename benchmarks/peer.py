@@ -5,7 +5,7 @@ import sys
 import venv
 from pathlib import Path
 
-from mocap_app.files import cache_dir
+from mocap_app.system.cache import cache_dir
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 MOCAP = [str(Path(sys.executable).with_name("mocap"))]

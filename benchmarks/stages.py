@@ -72,7 +72,7 @@ def decoding() -> float:
     """Seconds for FFmpeg alone, on every core."""
     import av
 
-    from mocap_app.runtime import cores
+    from mocap_app.system.machine import cores
 
     start = time.perf_counter()
     with av.open(clip_path(CLIP)) as file:

@@ -11,8 +11,9 @@ from statistics import median
 
 from benchmarks.peer import SHARED
 from benchmarks.tables import heading, row
-from mocap_app.files import cache_dir
-from mocap_app.train import commands, run
+from mocap_app.cli import training
+from mocap_app.system.cache import cache_dir
+from mocap_app.train import run
 
 SHORT = ("--steps=8", "--renders=4", "--validation-renders=1", "--bodies=2")
 
@@ -20,7 +21,7 @@ SHORT = ("--steps=8", "--renders=4", "--validation-renders=1", "--bodies=2")
 def train(motion: Path, out: Path, model: str) -> list[tuple[str, float]]:
     """When each step began, with its stage."""
     parser, reports = ArgumentParser(), []
-    commands.add_arguments(parser.add_subparsers())
+    training.add_arguments(parser.add_subparsers())
     arguments = parser.parse_args(["train", str(motion), f"--out={out}", f"--model={model}", *SHORT])
     run.train(arguments, lambda stage, *_: reports.append((stage, time.perf_counter())))
     return reports

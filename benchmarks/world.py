@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 
 import mocap_app
-from mocap_app.axes import ARMS, LEGS, LIMB_JOINTS
-from mocap_app.files import atomic
+from mocap_app.kinematics.limbs import ARMS, LEGS, LIMB_JOINTS
+from mocap_app.kinematics.rotations import Y, angle_between
 from mocap_app.lift.inputs import RATE
 from mocap_app.progress import silent
-from mocap_app.rotations import Y, angle_between
 from mocap_app.settings import Settings, focal_pixels
 from mocap_app.skeleton import JOINTS, OFFSETS, STATURE, local_rotations
 from mocap_app.solve.bones import share_forearm_twist
+from mocap_app.system.files import atomic
 from mocap_app.take import Take
 from mocap_app.train import bodies, metrics
 from mocap_app.train.corpus import Corpus, Motion, bvh_files

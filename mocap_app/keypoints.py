@@ -51,3 +51,16 @@ def _blends() -> np.ndarray:
 
 TO_JOINTS = _blends()
 """(J, K) about where each joint of the skeleton is in the picture, as a blend of keypoints."""
+
+VERSION_1_NAMES = {
+    "joints": [
+        *("hips", "spine", "chest", "upper_chest", "neck", "head"),
+        *(
+            f"{side}_{part}"
+            for side in ("left", "right")
+            for part in ("collar", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
+        ),
+    ],
+    "keypoints": ["nose", *(f"{side}_{part}" for part in _PAIRS[:12] for side in ("left", "right"))],
+}
+"""Those of the projects and weights files that do not state their own."""

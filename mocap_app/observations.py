@@ -5,12 +5,13 @@ it, with (0, 0) at the top left corner of the top left pixel.
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 DEPTH_REVERSED = np.array([-1, 1, 1, -1], np.float32)
-"""Times `Track.hints`. A back taken for a front is the same picture with sides exchanged and depths reversed."""
+"""Times `Track.detector_3d`. A back taken for a front is the same picture with sides exchanged and depths reversed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Clip:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One person, in the frames where they were seen. Rows between the detector's looks are interpolated."""
+    """One person, in the frames where they were seen. Rows between two detections are interpolated."""
 
     frames: np.ndarray
     """(F,) rising frame numbers, with gaps where the person was not seen."""
@@ -54,8 +55,8 @@ class Track:
     """(F, K, 2) pixels, finite. The detector's guess stands where the confidence is low."""
     confidence: np.ndarray
     """(F, K) from 0 to 1; 0 for a point that is missing or outside the picture."""
-    hints: np.ndarray
-    """(F, K, 4) the detector's own idea of 3D, NaN if it has none: depth from the hips in pixels, then x, y, z from
+    detector_3d: np.ndarray
+    """(F, K, 4) the detector's own 3D estimate, NaN if it has none: depth from the hips in pixels, then x, y, z from
     the hips in metres along the picture's axes."""
     crops: np.ndarray
     """(F, 4) the square that the detector saw: centre x and y, side, clockwise angle in radians. NaN if unknown."""
@@ -64,6 +65,9 @@ class Track:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Track":
         return Track(**{name: values[rows] for name, values in vars(self).items()})
+
+    def within(self, frames: range | slice) -> "Track":
+        return self[slice(*np.searchsorted(self.frames, [frames.start, frames.stop]))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,3 +84,8 @@ class Observations:
     """(L, 5) straight edges of the background in a few frames, by rising frame: the frame, then x and y of each end."""
     stopped_at: int | None = None
     """The first frame that was not read, if the capture has yet to reach its end."""
+
+    @property
+    def shots(self) -> list[slice]:
+        """The frames of each."""
+        return [slice(*ends) for ends in pairwise([0, *self.cuts, len(self.background)])]

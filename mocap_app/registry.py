@@ -1,105 +1,97 @@
-"""Detectors, lifters and exporters by name: the app's own, and those that installed plugins offer by entry point."""
+"""Detectors, models and exporters by name: the app's own, and those that installed plugins offer."""
 
-import logging
 import pkgutil
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mocap_app.errors import MocapError
 from mocap_app.formats import EXPORTERS, Exporter
 from mocap_app.progress import Progress
+from mocap_app.system import plugins
+from mocap_app.system.files import RESOURCES
 
-_log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from mocap_app.detect.protocol import Detector
+    from mocap_app.lift.protocol import Lifter
+    from mocap_app.refine.protocol import Refiner
 
-
-def _lazily(name: str) -> Callable[..., Any]:
-    return lambda *arguments: pkgutil.resolve_name(name)(*arguments)
-
-
+SHIPPED = {name: RESOURCES / f"{name}.safetensors" for name in ("mott", "app")}
 _BUILT_IN: dict[str, dict[str, Any]] = {
-    "detectors": {"blazepose": _lazily("mocap_app.detect.blazepose:BlazePose")},
-    "lifters": {"mott": _lazily("mocap_app.lift.lifter:mott"), "app": _lazily("mocap_app.lift.lifter:app")},
+    "detectors": {"blazepose": lambda *given: pkgutil.resolve_name("mocap_app.detect.blazepose:BlazePose")(*given)},
+    "lifters": SHIPPED,
     "exporters": EXPORTERS,
 }
 
 
-def detectors() -> dict[str, Callable[[str, Progress], Any]]:
-    """Factories that take (device, progress) and give a Detector."""
-    return _catalogue().entries["detectors"]
+class Model(NamedTuple):
+    """What `Settings.model` stands for."""
+
+    lifter: "Lifter"
+    refiner: "Refiner | None" = None
 
 
-def lifters() -> dict[str, Callable[[str], Any]]:
-    """Factories that take (device) and give a Lifter."""
-    return _catalogue().entries["lifters"]
+def detectors() -> dict[str, Callable[[str, Progress], "Detector"]]:
+    return _entries("detectors")[0]
+
+
+def models() -> list[str]:
+    return [*_entries("lifters")[0]]
 
 
 def exporters() -> dict[str, Exporter]:
-    return _catalogue().entries["exporters"]
+    return _entries("exporters")[0]
 
 
 def is_plugin(kind: str, name: str) -> bool:
     """`kind` is `detectors`, `lifters` or `exporters`."""
-    return name in _catalogue().entries[kind] and name not in _BUILT_IN[kind]
+    return name in _entries(kind)[0] and name not in _BUILT_IN[kind]
 
 
 def broken() -> list[str]:
     """A line for each plugin that was left out, saying why."""
-    return _catalogue().broken
+    return [line for kind in _BUILT_IN for line in _entries(kind)[1]]
 
 
-def detector(name: str, device: str, progress: Progress) -> Any:
+def detector(name: str, device: str, progress: Progress) -> "Detector":
     if name not in detectors():
         raise MocapError(f"detector must be {' or '.join(detectors())}, not {name!r}")
     return detectors()[name](device, progress)
 
 
-def lifter(model: str, device: str) -> Any:
-    """The Lifter that `Settings.model` names: one of `lifters`, or a weights file."""
-    if model in lifters():
-        return lifters()[model](device)
-    return _lazily("mocap_app.lift.lifter:from_file")(Path(model), device)
+def model(name: str, device: str) -> Model:
+    """One of `models`, or a weights file."""
+    if is_plugin("lifters", name):
+        return Model(_entries("lifters")[0][name](device))
+    path = SHIPPED.get(name, Path(name))
+    return _from_file(path.resolve(), path.stat().st_mtime_ns if path.exists() else 0, device)
 
 
-@dataclass(frozen=True)
-class _Catalogue:
-    entries: dict[str, dict[str, Any]]
-    broken: list[str]
+@lru_cache(maxsize=4)
+def _from_file(path: Path, changed: int, device: str) -> Model:
+    from mocap_app.lift import weights
+    from mocap_app.lift.lifter import NetworkLifter
+    from mocap_app.refine.refiner import NetworkRefiner
+
+    if weights.describe(path)["architecture"] != "app":
+        return Model(NetworkLifter(path, device))
+    refiner = NetworkRefiner(path, device)
+    return Model(model(str(refiner.host), device).lifter, refiner)
 
 
 @cache
-def _catalogue() -> _Catalogue:
-    catalogue = _Catalogue({kind: dict(entries) for kind, entries in _BUILT_IN.items()}, [])
-    for kind, entries in catalogue.entries.items():
-        for point in sorted(entry_points(group=f"mocap_app.{kind}"), key=lambda point: point.name):
-            try:
-                entries[point.name] = _load(point, kind, entries)
-            except (Exception, SystemExit) as error:
-                _log.debug("Plugin %s failed to load", point.value, exc_info=True)
-                package = point.dist.name if point.dist else point.module
-                catalogue.broken.append(f"The plugin {point.name} from {package} was left out: {_describe(error)}")
-    return catalogue
+def _entries(kind: str) -> tuple[dict[str, Any], list[str]]:
+    return plugins.load_all(kind, _BUILT_IN[kind], partial(_fault, kind))
 
 
-def _load(point: EntryPoint, kind: str, taken: dict[str, Any]) -> Any:
-    if point.name in taken:
-        raise MocapError("its name is taken")
-    entry = point.load()
-    if kind == "exporters":
-        if not isinstance(entry, Exporter):
-            raise MocapError(f"{point.value} is not an Exporter")
-        if any(entry.suffix == other.suffix for other in taken.values()):
-            raise MocapError(f"its suffix {entry.suffix} is taken")
-        for function in filter(None, (entry.writer, entry.check)):
-            pkgutil.resolve_name(function)
-    elif not callable(entry):
-        raise MocapError(f"{point.value} cannot be called")
-    return entry
-
-
-def _describe(error: BaseException) -> str:
-    text = " ".join(str(error).split())
-    return text if isinstance(error, MocapError) else f"{type(error).__name__}: {text}"
+def _fault(kind: str, entry: Any, taken: Mapping[str, Any]) -> str | None:
+    if kind != "exporters":
+        return None if callable(entry) else "{entry} cannot be called"
+    if not isinstance(entry, Exporter):
+        return "{entry} is not an Exporter"
+    if any(entry.suffix == other.suffix for other in taken.values()):
+        return f"its suffix {entry.suffix} is taken"
+    for function in filter(None, (entry.writer, entry.check)):
+        pkgutil.resolve_name(function)
+    return None

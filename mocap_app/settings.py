@@ -2,12 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import hypot
+from math import hypot, inf
 
 PHONE_FOCAL = 28.0
 """The 35 mm equivalent focal length of a phone's main camera when it films."""
 DETECTION = ("detector", "person", "start", "end", "device")
 """The settings that decide what is detected."""
+DEVICES = ("auto", "cpu", "cuda", "mps")
+RANGES = {
+    "start": (0, inf, " seconds"),
+    "end": (0, inf, " seconds"),
+    "focal": (8, 600, " mm"),
+    "height": (0.5, 2.5, " metres"),
+    "capture_fps": (1, 2000, ""),
+    "smoothing": (0, 4, ""),
+    "stride": (1, 30, ""),
+    "floor": (-2, 2, " metres"),
+}
+"""The lowest value, the highest and the unit of each number."""
 
 
 def focal_pixels(equivalent: float, width: int, height: int) -> float:

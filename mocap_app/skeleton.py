@@ -41,6 +41,7 @@ def other_side(name: str) -> str:
     return {"left": f"right_{part}", "right": f"left_{part}"}.get(side, name)
 
 
+TRUNK = tuple(_TRUNK)
 JOINTS = tuple(_JOINTS)
 """Parents come before their children."""
 JOINT = {name: index for index, name in enumerate(JOINTS)}
@@ -60,6 +61,7 @@ TIPS = {
 """Where the bone of each joint without children ends, in that joint's frame, for a person of `STATURE`."""
 CONTACTS = ("left_ankle", "left_toe", "right_ankle", "right_toe")
 """The joints that can be planted. An ankle stands for its heel."""
+FEET = [JOINT[name] for name in CONTACTS]
 
 
 def forward_kinematics(offsets: np.ndarray, root: np.ndarray, local: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

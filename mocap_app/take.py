@@ -7,29 +7,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
+from mocap_app.camera.model import Camera
 from mocap_app.edits import Edit, after_merges
 from mocap_app.observations import Clip, Observations, Track
 from mocap_app.settings import Settings
 from mocap_app.skeleton import forward_kinematics
-
-
-@dataclass(frozen=True, eq=False)
-class Camera:
-    focal: float
-    """In pixels. The optical axis passes through the middle of the picture."""
-    rotations: np.ndarray
-    """(N, 3, 3) from the camera's axes to the world's, for each frame of the clip."""
-    positions: np.ndarray
-    """(N, 3)"""
-    moved: bool
-
-    def from_world(self, points: np.ndarray, frames: np.ndarray) -> np.ndarray:
-        """World points (F, J, 3) as the camera has them in those frames (F,)."""
-        return (points - self.positions[frames, None]) @ self.rotations[frames]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +53,9 @@ class Person:
         return ~np.isin(self.frames, self.track.frames)
 
     def during(self, frames: range) -> "Person":
-        ends = frames.start, frames.stop
-        rows = slice(*np.searchsorted(self.frames, ends))
+        rows = slice(*np.searchsorted(self.frames, [frames.start, frames.stop]))
         by_frame = ("frames", "root", "rotations", "confidence", "contacts", "doubt")
-        track = self.track[slice(*np.searchsorted(self.track.frames, ends))]
-        return replace(self, track=track, **{name: getattr(self, name)[rows] for name in by_frame})
+        return replace(self, track=self.track.within(frames), **{name: getattr(self, name)[rows] for name in by_frame})
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +71,7 @@ class Refinement:
     shifts: np.ndarray
     """(n, S, J, 3) what APP added to it, and to the poses that share its image."""
     behind: bool
-    """Whether an edit has changed poses that APP has yet to look at again."""
+    """Whether an edit has changed poses that APP has yet to refine again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,8 +127,7 @@ class Take:
 
     def export(self, path: str | PathLike[str], **options: Any) -> list[Path]:
         """Write the format that the suffix stands for, with fields of `ExportOptions`. Gives every file written."""
-        from mocap_app import pipeline
-
+        pipeline = resolve_name("mocap_app.pipeline")  # By name, since the pipeline depends on this module.
         return pipeline.export(self, Path(path), pipeline.options_for(**options))
 
 

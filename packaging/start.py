@@ -40,7 +40,7 @@ def refuse_unsupported() -> None:
 refuse_unsupported()
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
-from mocap_app import system_libraries  # noqa: E402
+from mocap_app.system import libraries  # noqa: E402
 
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
@@ -75,18 +75,18 @@ def main(words: list[str]) -> int:
     if task == "bundle":
         recipe = ["--noconfirm", "--log-level=WARN", "packaging/bundle/mocap.spec"]
         return subprocess.run([PROGRAMS / "pyinstaller", *recipe], cwd=ROOT).returncode
-    return subprocess.run([PROGRAMS / "mocap", *(words or [ROOT / "mocap_app/resources/sample.mp4"])]).returncode
+    return subprocess.run([PROGRAMS / "mocap", *(words or [ROOT / "resources/sample.mp4"])]).returncode
 
 
 def lacking_packages(task: str) -> dict[str, str]:
     """What is missing, and the Debian package of each."""
     if task == "run" or sys.platform != "linux":
         return {}
-    lacking = system_libraries.missing(system_libraries.QT | system_libraries.X11)
+    lacking = libraries.missing(libraries.QT | libraries.X11)
     tools = {"test": TEST_TOOLS, "bundle": BUNDLE_TOOLS}.get(task, {})
     lacking |= {program: package for program, package in tools.items() if not shutil.which(program)}
     if task == "bundle":
-        lacking |= system_libraries.missing({f"lib{PYTHON}.so.1.0": f"lib{PYTHON}"})
+        lacking |= libraries.missing({f"lib{PYTHON}.so.1.0": f"lib{PYTHON}"})
     asked = ["dpkg", "-s", BLENDER_NEEDS]
     if task == "test" and shutil.which("dpkg") and subprocess.run(asked, capture_output=True).returncode:
         lacking["numpy for Blender"] = BLENDER_NEEDS

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 import mocap_app
-from mocap_app.files import RESOURCES
+from mocap_app.system.files import RESOURCES
 from tests.footage import convert
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -11,8 +11,8 @@ from mocap_app.detect import blazepose, crops
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detections
 from mocap_app.lift import lifter
+from mocap_app.pipeline.stages import reconstruct
 from mocap_app.progress import silent
-from mocap_app.reconstruct import reconstruct
 from mocap_app.runtime.direct import Direct
 from mocap_app.video import Video
 

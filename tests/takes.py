@@ -4,17 +4,20 @@ take = walking_take()
 take = make_take([walker(steady_times(60)), walker(steady_times(60), range(20, 50), number=2)], steady_times(60))
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from mocap_app.camera.model import Camera, Intrinsics
 from mocap_app.keypoints import KEYPOINTS
+from mocap_app.kinematics.limbs import two_bone_ik
+from mocap_app.kinematics.rotations import X, Y, Z, about, rotate
 from mocap_app.observations import Clip, Observations, Track
-from mocap_app.rotations import X, Y, Z, about, rotate, two_bone_ik
 from mocap_app.settings import Settings
 from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, REST, STATURE, forward_kinematics, local_rotations
-from mocap_app.take import Camera, Person, Take
+from mocap_app.take import Person, Take
 
 SIZE = (640, 360)
 SPEED = 0.9  # Metres a second, and a stride takes one second.
@@ -38,7 +41,11 @@ def steady_times(count, fps=30.0):
 def still_camera(count, size=SIZE):
     """Level, 1.2 m up and 5 m along +Z, looking at the origin."""
     rotations = np.tile(np.diag([1.0, -1.0, -1.0]), (count, 1, 1))
-    return Camera(0.8 * max(size), rotations, np.tile([0.0, 1.2, 5.0], (count, 1)), moved=False)
+    return replace(
+        Camera.still(Intrinsics(*size, 0.8 * max(size)), count),
+        rotations=rotations,
+        positions=np.tile([0.0, 1.2, 5.0], (count, 1)),
+    )
 
 
 def make_person(frames, root, rotations, contacts=None, number=1, name=None, hidden=False, height=STATURE, size=SIZE):

@@ -12,7 +12,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from mocap_app import capture, cli
-from mocap_app.files import RESOURCES
+from mocap_app.system.files import RESOURCES
 from tests.batch.dask import scheduler, worker
 from tests.footage import convert
 from tests.formats.characters import make_character

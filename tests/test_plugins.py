@@ -26,7 +26,7 @@ def without_hints(device, progress):
 
 class Frozen:
     def __init__(self, device):
-        self._lifter = registry.lifter("mott", device)
+        self._lifter = registry.model("mott", device).lifter
 
     def __getattr__(self, name):
         return getattr(self._lifter, name)

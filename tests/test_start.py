@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from mocap_app import MocapError, system_libraries
+from mocap_app import MocapError
+from mocap_app.system import libraries
 
 START = runpy.run_path(str(Path(__file__).parent.parent / "packaging/start.py"))
 
@@ -26,10 +27,10 @@ def test_without_apt_what_is_missing_is_named(tmp_path, monkeypatch, capsys):
 
 def test_the_window_names_a_library_that_is_missing(monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
-    system_libraries.check_window()
-    monkeypatch.setitem(system_libraries.X11, "libabsent.so.1", "libabsent1")
+    libraries.check_window()
+    monkeypatch.setitem(libraries.X11, "libabsent.so.1", "libabsent1")
     with pytest.raises(MocapError, match=r"needs libabsent\.so\.1; .* apt install libabsent1$"):
-        system_libraries.check_window()
+        libraries.check_window()
 
 
 @pytest.mark.parametrize(

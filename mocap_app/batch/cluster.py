@@ -17,16 +17,16 @@ from typing import Self
 from distributed import Client, Event, Future, Queue, get_client, get_worker
 
 from mocap_app import pipeline
-from mocap_app.batch.ingredients import CHUNK, program, source_files, weights_files
+from mocap_app.batch.dependencies import CHUNK, code_digest, source_files, weights_files
 from mocap_app.errors import Cancelled, MocapError
 from mocap_app.formats import project
 from mocap_app.progress import Progress
 from mocap_app.settings import Settings
 from mocap_app.take import Take
 
-PATIENCE = 300
+TIMEOUT = 300
 """Seconds for which a worker waits for a piece."""
-BEAT = 0.05
+POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +71,8 @@ class Cluster:
         files = {f"clip/{path}": file for path, file in files.items()} | {f"model/{file.name}": file for file in models}
         numbers = {path: number for number, path in enumerate(files, len(self._offered))}
         self._offered += files.values()
-        order = _Order(self._name, program(), numbers, name, models[0].name if models else None, settings)
-        return Capture(source, settings, self._client.submit(order.carry_out, key=f"capture-{uuid.uuid4().hex}"))
+        task = _Task(self._name, code_digest(), numbers, name, models[0].name if models else None, settings)
+        return Capture(source, settings, self._client.submit(task.run, key=f"capture-{uuid.uuid4().hex}"))
 
     def as_finished(self, captures: Collection[Capture], progress: Progress) -> Iterator[Capture]:
         waiting, total = list(captures), len(captures)
@@ -82,11 +82,11 @@ class Cluster:
                 waiting.remove(finished)
                 yield finished
             else:
-                time.sleep(BEAT)
+                time.sleep(POLL_SECONDS)
 
     def _serve(self) -> None:
         """It polls, since the scheduler logs every wait that times out as an error."""
-        while not self._closing.wait(BEAT):
+        while not self._closing.wait(POLL_SECONDS):
             with suppress(Exception):  # Whoever waits for a capture hears of a lost scheduler.
                 for reply, number, offset in self._requests.get(batch=True):
                     if reply not in self._replies:
@@ -117,18 +117,18 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class _Order:
+class _Task:
     """What a worker is given."""
 
     batch: str
-    program: str
+    code_digest: str
     files: dict[str, int]
     source: str
     model: str | None
     settings: Settings
 
-    def carry_out(self) -> Take:
-        if self.program != program():
+    def run(self) -> Take:
+        if self.code_digest != code_digest():
             raise MocapError("the cluster has another version of the app; install the same one on every machine")
         # Dask clears a worker's own folder away even after a crash.
         with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as folder:
@@ -149,7 +149,7 @@ class _Order:
                 with (folder / name).open("wb") as file:
                     while file.tell() % CHUNK == 0:
                         requests.put((replies.name, number, file.tell()))
-                        if isinstance(piece := replies.get(timeout=PATIENCE), str):
+                        if isinstance(piece := replies.get(timeout=TIMEOUT), str):
                             raise MocapError(piece)
                         if not file.write(piece):
                             break

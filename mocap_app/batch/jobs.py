@@ -6,11 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mocap_app import outputs, pipeline
+from mocap_app import pipeline
 from mocap_app.errors import MocapError
 from mocap_app.formats import export
 from mocap_app.formats.options import ExportOptions
-from mocap_app.validation import check_settings
+from mocap_app.pipeline import outputs
+from mocap_app.pipeline.validation import check_settings
 
 _PLAIN = ExportOptions()
 

@@ -6,21 +6,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from mocap_app import outputs, overwriting, registry
-from mocap_app.batch.ingredients import digest, program, source_files, weights_files
+from mocap_app import registry
+from mocap_app.batch.dependencies import code_digest, digest, source_files, weights_files
 from mocap_app.batch.jobs import Job, Result
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic, writing
 from mocap_app.formats import format_of, project
 from mocap_app.lift import architectures, weights
+from mocap_app.pipeline import outputs
 from mocap_app.progress import Progress
 from mocap_app.settings import Settings
+from mocap_app.system import overwriting
+from mocap_app.system.files import atomic, writing
 
 FOLDER = ".mocap-finished"
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Receipt:
     """Digests stand in for paths, so that a folder that is handed on says nothing of where the footage is kept."""
 
     place: str
@@ -45,7 +47,7 @@ class Record:
         code = [file for model in models for file in architectures.code(weights.describe(model)["architecture"])]
         others = [file for path in (job.video, job.options.character) if path for file in source_files(path)]
         chosen = vars(settings), vars(job.options), job.size
-        self._recipe = _hash([program(), chosen, digest([*models, *code, *others], progress)])
+        self._recipe = _hash([code_digest(), chosen, digest([*models, *code, *others], progress)])
         # There is no telling what a plugin reads.
         used = [("detectors", settings.detector), ("lifters", settings.model)]
         used += [("exporters", format_of(path, outputs.formats())) for path in job.outputs]
@@ -94,7 +96,7 @@ class Record:
                     self._outdated += (file for file in _untouched(path, old) if file not in drafts)
                 family = {file.name: digest([draft]) for file, draft in own.items()}
                 before = {file.name: digest([file]) for file in own if file.is_file()}
-                entry = _Entry(self._place, self._content, self._recipe, family, list(notes), before)
+                entry = _Receipt(self._place, self._content, self._recipe, family, list(notes), before)
                 for file in own:
                     with atomic(_entry_path(file)) as draft:
                         draft.write_text(json.dumps(asdict(entry)), encoding="utf-8")
@@ -104,7 +106,7 @@ class Record:
         for file in self._outdated:
             file.unlink(missing_ok=True)
 
-    def _owns(self, entry: _Entry) -> bool:
+    def _owns(self, entry: _Receipt) -> bool:
         """A clip may have changed, or have moved."""
         return entry.place == self._place or entry.content == self._content
 
@@ -118,16 +120,16 @@ def _entry_path(path: Path) -> Path:
     return path.parent / FOLDER / f"{path.name}.json"
 
 
-def _read(path: Path) -> _Entry | None:
+def _read(path: Path) -> _Receipt | None:
     """A damaged entry counts as none."""
     try:
-        entry = _Entry(**json.loads(_entry_path(path).read_bytes()))
+        entry = _Receipt(**json.loads(_entry_path(path).read_bytes()))
         return entry if entry.family[path.name] else None
     except (OSError, ValueError, TypeError, KeyError):
         return None
 
 
-def _untouched(path: Path, entry: _Entry) -> list[Path]:
+def _untouched(path: Path, entry: _Receipt) -> list[Path]:
     return [file for name, kept in entry.family.items() if digest([file := path.with_name(name)]) == kept]
 
 

@@ -4,14 +4,15 @@ import logging
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
-from mocap_app import outputs, pipeline
+from mocap_app import pipeline
 from mocap_app.batch.jobs import Job, Result
 from mocap_app.batch.record import Record
 from mocap_app.errors import Cancelled, MocapError
 from mocap_app.formats import export, keypoint_files, project
+from mocap_app.pipeline import outputs
 from mocap_app.progress import Progress, silent
+from mocap_app.system.signals import Interruption
 from mocap_app.take import Take
-from mocap_app.terminal import Interruption
 
 _log = logging.getLogger(__name__)
 

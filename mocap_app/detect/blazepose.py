@@ -30,7 +30,7 @@ def _load(name: str, path: Path, size: int, device: str) -> runtime.Network:
         device,
         name=name.lower(),
         sources=[path, *(Path(__file__).with_name(file) for file in ("blazepose_nets.py", "tflite_graph.py"))],
-        rough=True,
+        half_precision=True,
     )
 
 

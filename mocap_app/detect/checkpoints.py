@@ -13,9 +13,9 @@ import numpy as np
 
 from mocap_app.detect.protocol import Detector
 from mocap_app.detect.tracklets import Tracklet
-from mocap_app.files import atomic, cache_dir
-from mocap_app.pruning import prune
 from mocap_app.settings import Settings
+from mocap_app.system.cache import cache_dir, prune
+from mocap_app.system.files import atomic
 from mocap_app.video import Video
 
 _KEPT_BYTES = 1e9

@@ -79,7 +79,7 @@ def place(found: Detections, crops: np.ndarray, frames: np.ndarray, width: int, 
         frames=frames,
         keypoints=keypoints.astype(np.float32),
         confidence=found.confidence * inside,
-        hints=hints,
+        detector_3d=hints,
         crops=crops.astype(np.float32),
         pinned=np.zeros_like(inside),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from mocap_app.detect.crops import TURN
 from mocap_app.detect.following import Entry, Follower
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.protocol import Detector
+from mocap_app.detect.protocol import Detector, FeatureSink
 from mocap_app.detect.scout import Scout, Stride
 from mocap_app.detect.sightings import (
     PLAUSIBLE,
@@ -24,7 +24,6 @@ from mocap_app.detect.sightings import (
     sight,
     travel,
 )
-from mocap_app.detect.spool import Spool
 from mocap_app.detect.tracklets import Tracklet, packed
 
 _PATIENCE = 1.0
@@ -49,7 +48,7 @@ class Kit:
     times: np.ndarray
     lookout: Executor
     """Threads for work that need not be waited for."""
-    spool: Spool | None = None
+    spool: FeatureSink | None = None
 
 
 class Crowd:

@@ -1,8 +1,8 @@
 """What the tracker asks of a detector."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Detections:
     confidence: np.ndarray
     """(B, K)"""
     hints: np.ndarray
-    """(B, K, 4) as `Track.hints`, but along the crop's axes and with depth in its units. NaN if there are none."""
+    """(B, K, 4) as `Track.detector_3d`, but along the crop's axes and with depth in its units. NaN if it has none."""
     presence: np.ndarray
     """(B,) how likely the crop is to hold a person."""
     anchors: np.ndarray
@@ -42,3 +42,13 @@ class Detector(Protocol):
 
     def features(self, crops: Array) -> list[Array]:
         """The four feature maps (B, C, H, W) of those crops, finest first."""
+
+
+class FeatureSink(Protocol):
+    """Takes the feature maps that a later stage will read, while detection has them at hand."""
+
+    wanted: Container[int]
+    """The frames whose maps it takes."""
+
+    def keep(self, picture: Any, crop: np.ndarray) -> None:
+        """Told of each crop of a `Picture` in which someone was found."""

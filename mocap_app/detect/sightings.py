@@ -101,7 +101,7 @@ def _detect(detector: Detector, requests: list[Request]) -> list[Sighting | None
             int(frames[i]),
             rows.keypoints[i],
             rows.confidence[i],
-            rows.hints[i],
+            rows.detector_3d[i],
             rows.crops[i],
             fits[i],
             looks[i],

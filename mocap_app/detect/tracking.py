@@ -19,11 +19,10 @@ from mocap_app.detect.following import Entry, Follower
 from mocap_app.detect.identities import identify
 from mocap_app.detect.lines import straight_lines
 from mocap_app.detect.pictures import Picture, Reel
-from mocap_app.detect.protocol import Detector
+from mocap_app.detect.protocol import Detector, FeatureSink
 from mocap_app.detect.runs import Run, bare_runs, runs
 from mocap_app.detect.search import Search, in_box
 from mocap_app.detect.shots import mark_cuts, real_cuts
-from mocap_app.detect.spool import Spool
 from mocap_app.detect.tracklets import Tracklet, as_track, packed
 from mocap_app.errors import Cancelled, MocapError
 from mocap_app.observations import Clip, Observations
@@ -49,7 +48,7 @@ def observe(
     progress: Progress,
     partial: Callable[[Observations], None] | None = None,
     checkpoint: Checkpoint | None = None,
-    spool: Spool | None = None,
+    spool: FeatureSink | None = None,
 ) -> Observations:
     """Everyone in the chosen stretch of a video, or the chosen person. There are no tracks if nobody is found."""
     clip = video.clip

@@ -11,8 +11,9 @@ import zipfile
 from pathlib import Path
 
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic, cache_dir, caching
 from mocap_app.progress import Progress
+from mocap_app.system.cache import cache_dir, caching
+from mocap_app.system.files import atomic
 
 LANDMARKS = "pose_landmark_full.tflite"
 FACES = "pose_detection.tflite"

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from mocap_app.angles import joint_angles
 from mocap_app.formats.motion import shown_people
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.table import write_table
+from mocap_app.kinematics.angles import joint_angles
 from mocap_app.progress import Progress
 from mocap_app.take import Take
 
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
-    angles = {person: joint_angles(person) for person in shown_people(take, path)}
+    angles = {person: joint_angles(person.rotations, person.positions) for person in shown_people(take, path)}
     columns = dict.fromkeys(next(iter(angles.values())), "%.2f") | {"filled": "%d"}
     write_table(take, path, columns, lambda person: [*angles[person].values(), person.filled], progress)

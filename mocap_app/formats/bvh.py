@@ -9,8 +9,8 @@ from mocap_app.formats.motion import each_motion
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS
 from mocap_app.formats.rig import Bone, bones_of
+from mocap_app.kinematics.rotations import continuous_euler
 from mocap_app.progress import Progress
-from mocap_app.rotations import continuous_euler
 from mocap_app.take import Take
 
 ORDERS = ("ZXY", "ZYX", "YXZ", "YZX", "XYZ", "XZY")

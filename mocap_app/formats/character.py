@@ -10,7 +10,7 @@ import numpy as np
 from mocap_app.errors import MocapError
 from mocap_app.formats.glb import Glb
 from mocap_app.formats.presets import PRESETS
-from mocap_app.rotations import from_quaternions, to_quaternions
+from mocap_app.kinematics.rotations import from_quaternions, to_quaternions
 from mocap_app.skeleton import JOINTS
 
 LIMBS = [

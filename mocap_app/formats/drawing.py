@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from mocap_app import figure
 from mocap_app.keypoints import EDGES, KEYPOINTS
-from mocap_app.rotations import X, Y, about
+from mocap_app.kinematics import mannequin
+from mocap_app.kinematics.interpolation import linear
+from mocap_app.kinematics.rotations import X, Y, about
 from mocap_app.skeleton import JOINT, JOINTS, PARENTS, STATURE, TIPS, forward_kinematics
 from mocap_app.take import Person, Take
 
@@ -65,7 +66,7 @@ class Stage:
         low[:, 1], high[:, 1] = np.minimum(low[:, 1], 0), np.maximum(high[:, 1], people[0].height)
         boxes = np.column_stack([(low + high) / 2, np.linalg.norm(high - low, axis=1)])
         known = np.isfinite(boxes).all(1)
-        boxes = np.column_stack([np.interp(frames, frames[known], column) for column in boxes[known].T])
+        boxes = linear(frames, frames[known], boxes[known])
         boxes = gaussian_filter1d(boxes, FOLLOW_SECONDS * take.clip.fps, axis=0, mode="nearest")
         self._centres, self._distances = boxes[:, :3], 1.25 * LENS * boxes[:, 3]
 
@@ -123,8 +124,8 @@ class Stage:
 def _colour(*names: str) -> Colour:
     """That of the side which all these points are on."""
     sides = {name.partition("_")[0] for name in names}
-    zone = figure.LEFT if sides == {"left"} else figure.RIGHT if sides == {"right"} else figure.BODY
-    return (255 * figure.COLOURS[zone]).tolist()
+    zone = mannequin.LEFT if sides == {"left"} else mannequin.RIGHT if sides == {"right"} else mannequin.BODY
+    return (255 * mannequin.COLOURS[zone]).tolist()
 
 
 def _fixed(pixels: np.ndarray) -> np.ndarray:

@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from mocap_app import overwriting
 from mocap_app.errors import MocapError
-from mocap_app.files import draft_folder, flush, put_in_place, writing
 from mocap_app.formats import Exporter, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.progress import Progress, silent
+from mocap_app.system import overwriting
+from mocap_app.system.files import draft_folder, flush, put_in_place, writing
 from mocap_app.take import Take
 
 Approve = Callable[[Mapping[Path, Path]], None]

@@ -12,14 +12,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mocap_app.errors import MocapError
-from mocap_app.files import draft_folder
 from mocap_app.formats import blender, gltf, unreal
 from mocap_app.formats.fbx_records import Fbx, Record
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS
 from mocap_app.formats.retarget import Curves
+from mocap_app.kinematics.rotations import about, continuous_euler, from_quaternions
 from mocap_app.progress import Progress
-from mocap_app.rotations import about, continuous_euler, from_quaternions
+from mocap_app.system.files import draft_folder
 from mocap_app.take import Take
 
 SCRIPT = """

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mocap_app.rotations import to_quaternions
+from mocap_app.kinematics.rotations import to_quaternions
 
 VERTICES, INDICES = 34962, 34963
 _COMPONENTS = {"uint8": 5121, "uint16": 5123, "float32": 5126}

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app import figure
 from mocap_app.formats import unreal
 from mocap_app.formats.character import Character
 from mocap_app.formats.glb import INDICES, VERTICES, Glb
@@ -15,6 +14,7 @@ from mocap_app.formats.presets import PRESETS, Preset
 from mocap_app.formats.retarget import Curves, retarget
 from mocap_app.formats.rig import bones_of
 from mocap_app.formats.text import one_line
+from mocap_app.kinematics import mannequin
 from mocap_app.progress import Progress
 from mocap_app.take import Take
 
@@ -50,7 +50,7 @@ def perform(motion: Motion, options: ExportOptions) -> Performance:
 
 
 def _mannequin(motion: Motion, preset: Preset) -> Performance:
-    glb, bones, body = Glb(), bones_of(motion, preset), figure.build(motion.person.offsets)
+    glb, bones, body = Glb(), bones_of(motion, preset), mannequin.build(motion.person.offsets)
     hips = len(bones) - len(body.joints)
     rest = np.vstack([np.zeros((hips, 3)), body.joints])
     for index, bone in enumerate(bones):
@@ -73,7 +73,7 @@ def _mannequin(motion: Motion, preset: Preset) -> Performance:
     return glb, rotations, translations
 
 
-def _add_mesh(glb: Glb, body: figure.Figure, hips: int) -> int:
+def _add_mesh(glb: Glb, body: mannequin.Figure, hips: int) -> int:
     strongest = np.argsort(-body.weights)[:, :4]
     weights = np.take_along_axis(body.weights, strongest, 1).astype(np.float32)
     attributes = {
@@ -84,7 +84,7 @@ def _add_mesh(glb: Glb, body: figure.Figure, hips: int) -> int:
     }
     primitives = []
     for zone, name in enumerate(("Body", "Left", "Right", "Visor")):
-        linear = figure.COLOURS[zone] ** 2.2
+        linear = mannequin.COLOURS[zone] ** 2.2
         surface = {"baseColorFactor": [*linear.tolist(), 1], "metallicFactor": 0, "roughnessFactor": 0.6}
         indices = glb.add_array(body.faces[body.zones[body.faces[:, 0]] == zone].ravel(), "uint16", INDICES)
         material = glb.add("materials", name=name, pbrMetallicRoughness=surface)

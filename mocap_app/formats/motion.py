@@ -8,10 +8,11 @@ import numpy as np
 
 from mocap_app.errors import MocapError
 from mocap_app.formats.options import ExportOptions
-from mocap_app.ground import floor_heights, lowered
+from mocap_app.kinematics.interpolation import linear, rotations_at
+from mocap_app.kinematics.rotations import Y
 from mocap_app.progress import Progress
-from mocap_app.rotations import Y, from_quaternions, slerp, to_quaternions
 from mocap_app.skeleton import forward_kinematics
+from mocap_app.solve.shown_floor import floor_heights, lowered
 from mocap_app.take import Person, Take
 
 MAX_ROWS = 2_000_000
@@ -89,11 +90,7 @@ def _resample(person: Person, frame_times: np.ndarray, cuts: tuple[int, ...], st
     before_cut = np.r_[(np.diff(person.frames) == 1) & np.isin(person.frames[1:], cuts), False]
     rows = np.where(before_cut[rows.astype(int)], rows.round(), rows)
     before, after = np.floor(rows).astype(int), np.ceil(rows).astype(int)
-    shares = (rows - before)[:, None]
-    rotations = person.rotations[before]
-    if shares.any():
-        quaternions = to_quaternions(person.rotations)
-        rotations = from_quaternions(slerp(quaternions[before], quaternions[after], shares))
-    root = person.root[before] * (1 - shares) + person.root[after] * shares
+    rotations = rotations_at(rows, np.arange(len(known)), person.rotations)
+    root = linear(rows, np.arange(len(known)), person.root)
     present = (person.frames[after] - person.frames[before] <= 1) & (times > known[0] - 0.5 / fps)
     return Motion(person, fps, float(start), root, rotations, present)

@@ -13,9 +13,9 @@ from mocap_app.formats import project
 from mocap_app.formats.drawing import BACKGROUND, Stage, draw_overlay
 from mocap_app.formats.motion import shown_people, steady_times
 from mocap_app.formats.options import ExportOptions
-from mocap_app.ground import on_shown_floor
 from mocap_app.observations import Clip
 from mocap_app.progress import Progress
+from mocap_app.solve.shown_floor import on_shown_floor
 from mocap_app.take import Take
 from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter

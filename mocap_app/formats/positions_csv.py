@@ -6,9 +6,9 @@ import numpy as np
 
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.table import write_table
-from mocap_app.ground import on_shown_floor
 from mocap_app.progress import Progress
 from mocap_app.skeleton import CONTACTS, JOINTS
+from mocap_app.solve.shown_floor import on_shown_floor
 from mocap_app.take import Person, Take
 
 COLUMNS = (

@@ -6,9 +6,9 @@ added, each fixed to a bone where the scaled model has it. Vectors are along the
 
 import numpy as np
 
-from mocap_app import figure
 from mocap_app.formats.motion import Motion
-from mocap_app.rotations import X, Y, Z, about
+from mocap_app.kinematics import mannequin
+from mocap_app.kinematics.rotations import X, Y, Z, about
 from mocap_app.skeleton import JOINT, forward_kinematics
 from mocap_app.take import Person
 
@@ -51,7 +51,7 @@ _AHEAD = np.radians(20)
 
 def scale_factors(person: Person) -> dict[str, np.ndarray]:
     """(3,) for each of the model's bodies, by its name."""
-    rest, size = figure.rest_pose(person.offsets), person.height / _STATURE
+    rest, size = mannequin.rest_pose(person.offsets), person.height / _STATURE
     hip, shoulder = rest[JOINT["left_hip"]], rest[JOINT["left_shoulder"]]
     torso_height = (shoulder[1] - hip[1] - size * _HIP_TO_BACK) / _BACK_TO_SHOULDER
     factors = {

@@ -7,10 +7,11 @@ so the bone's own axes matter only in the last step.
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from mocap_app import figure
 from mocap_app.formats.character import Character
 from mocap_app.formats.motion import Motion
-from mocap_app.rotations import X, Y, Z, about, angle_between, between, rotate, two_bone_ik, unit
+from mocap_app.kinematics import mannequin
+from mocap_app.kinematics.limbs import two_bone_ik
+from mocap_app.kinematics.rotations import X, Y, Z, about, angle_between, between, rotate, unit
 from mocap_app.skeleton import JOINT, forward_kinematics
 
 SIDES = {"left": 1, "right": -1}
@@ -27,7 +28,7 @@ def retarget(motion: Motion, character: Character) -> tuple[Curves, Curves]:
     t_pose = _t_pose(character)
     turns = {joint: orientations[:, JOINT[joint]] @ t_pose[joint] for joint in character.nodes}
 
-    rest = figure.rest_pose(motion.person.offsets)
+    rest = mannequin.rest_pose(motion.person.offsets)
     scale = _leg_length([character.place(joint) for joint in _leg("left")]) / _leg_length(rest[_rows(_leg("left"))])
     person_ankle = scale * rest[JOINT["left_ankle"], 1]
     ankle = (t_pose["hips"] @ character.place("left_ankle"))[1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from mocap_app.formats.motion import Motion
 from mocap_app.formats.presets import Preset
-from mocap_app.rotations import Y
+from mocap_app.kinematics.rotations import Y
 from mocap_app.skeleton import JOINTS, PARENTS, STATURE, TIPS
 
 

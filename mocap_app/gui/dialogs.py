@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QSpinBox, QWidget
 
-from mocap_app.files import RESOURCES
 from mocap_app.gui import home
 from mocap_app.gui.tasks import KeypointSource
 from mocap_app.gui.widgets import button, caption, label, number_box
+from mocap_app.system.files import RESOURCES
 
 Answer = QMessageBox.StandardButton
 _NO_VIDEO = "Choose…"

@@ -243,7 +243,7 @@ class Document(QObject):
             else:
                 self.worker.submit(
                     "Solving",
-                    lambda job: tasks.revise(latest, version.settings, version.edits, job.progress, look=False),
+                    lambda job: tasks.revise(latest, version.settings, version.edits, job.progress, refine=False),
                     self._settle,
                     self._refuse,
                 )
@@ -259,7 +259,7 @@ class Document(QObject):
         if take.behind:
             self.worker.submit(
                 CATCHING_UP,
-                lambda job: tasks.revise(take, take.settings, take.edits, job.progress, look=True),
+                lambda job: tasks.revise(take, take.settings, take.edits, job.progress, refine=True),
                 self._release,
                 fail,
             )

@@ -4,8 +4,8 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
-from mocap_app.files import RESOURCES
 from mocap_app.gui import theme
+from mocap_app.system.files import RESOURCES
 
 _PATHS = {
     "open": "M3 19V5h6l2 3h8v3M3 19l3-8h16l-3 8z",

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject
 
-from mocap_app.files import atomic
 from mocap_app.formats import project
 from mocap_app.gui import home
 from mocap_app.gui.document import Document, Step
 from mocap_app.gui.worker import Worker
 from mocap_app.settings import Settings
+from mocap_app.system.files import atomic
 from mocap_app.take import Take
 
 

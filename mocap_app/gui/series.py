@@ -32,9 +32,9 @@ def series(person: Person, times: np.ndarray, quantity: str) -> Series:
 
 def _measure(person: Person, quantity: str) -> dict[str, np.ndarray]:
     if quantity == "Joint angle":
-        from mocap_app.angles import joint_angles
+        from mocap_app.kinematics.angles import joint_angles
 
-        return joint_angles(person)
+        return joint_angles(person.rotations, person.positions)
     axis = slice(None) if quantity == "Speed" else "XYZ".index(quantity.split()[1])
     return {name: person.positions[:, joint, axis] for joint, name in enumerate(JOINTS)}
 

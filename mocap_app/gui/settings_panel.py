@@ -20,9 +20,8 @@ from mocap_app.gui.document import Document
 from mocap_app.gui.file_choice import FileChoice
 from mocap_app.gui.playhead import Playhead
 from mocap_app.gui.widgets import ChoiceBox, button, label, number_box
-from mocap_app.settings import PHONE_FOCAL, focal_pixels
+from mocap_app.settings import PHONE_FOCAL, RANGES, focal_pixels
 from mocap_app.skeleton import STATURE
-from mocap_app.validation import RANGES
 
 # setting: (label, step, decimals, unit, tooltip)
 _NUMBERS = {

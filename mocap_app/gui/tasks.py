@@ -7,16 +7,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from mocap_app import registry
+from mocap_app.camera.model import Camera, Intrinsics
 from mocap_app.edits import Edit
 from mocap_app.formats import Exporter, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Clip, Observations
 from mocap_app.progress import Progress
 from mocap_app.settings import Settings
-from mocap_app.take import Camera, Take
+from mocap_app.take import Take
 
 if TYPE_CHECKING:
     from mocap_app.batch import Result
@@ -66,11 +65,11 @@ class Order:
 
 def warm_up() -> Catalogue:
     """Import the libraries of the 3D view and the plots, and read the plugins."""
-    for module in ("mocap_app.gui.stage.drawing", "mocap_app.angles", "pyqtgraph"):
+    for module in ("mocap_app.gui.stage.drawing", "mocap_app.kinematics.angles", "pyqtgraph"):
         import_module(module)
     # Or the collector would walk through all of that now and then, and stall the window for over 50 ms.
     gc.freeze()
-    return Catalogue(list(registry.lifters()), list(registry.detectors()), registry.exporters(), registry.broken())
+    return Catalogue(list(registry.models()), list(registry.detectors()), registry.exporters(), registry.broken())
 
 
 def device_name(device: str) -> str:
@@ -113,10 +112,10 @@ def capture(source: Path | Take, settings: Settings, progress: Progress, partial
     return pipeline.capture(source, settings, progress, partial)
 
 
-def revise(take: Take, settings: Settings, edits: tuple[Edit, ...], progress: Progress, look: bool) -> Take:
+def revise(take: Take, settings: Settings, edits: tuple[Edit, ...], progress: Progress, refine: bool) -> Take:
     from mocap_app import pipeline
 
-    return pipeline.revise(take, settings, edits, progress, look)
+    return pipeline.revise(take, settings, edits, progress, refine)
 
 
 def add_person(
@@ -126,9 +125,8 @@ def add_person(
     from mocap_app import pipeline
 
     if base is None:
-        still = np.tile(np.eye(3), (len(clip.times), 1, 1))
-        camera = Camera(clip.width, still, np.zeros((len(still), 3)), moved=False)
-        base = Take(Observations(clip, {}, (), still), settings, edits, clip.times, camera, ())
+        camera = Camera.still(Intrinsics(clip.width, clip.height, clip.width), len(clip.times))
+        base = Take(Observations(clip, {}, (), camera.rotations), settings, edits, clip.times, camera, ())
     return pipeline.add_person(replace(base, settings=settings, edits=edits), frame, box, progress)
 
 

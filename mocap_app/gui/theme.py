@@ -6,7 +6,7 @@ from PySide6.QtCore import QDir, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
-from mocap_app.files import RESOURCES
+from mocap_app.system.files import RESOURCES
 
 # Colours that are seen together stay distinct under each kind of colour blindness, and a test holds them to that.
 SIDES = {"left": "#e69f00", "right": "#56b4e9"}

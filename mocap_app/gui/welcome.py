@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QVBoxLayout, QWidget
 
-from mocap_app.files import RESOURCES
 from mocap_app.gui import home
 from mocap_app.gui.icons import logo
 from mocap_app.gui.widgets import button, label, row_of_widgets
+from mocap_app.system.files import RESOURCES
 
 SAMPLE = RESOURCES / "sample.mp4"
 WIDTH = 560

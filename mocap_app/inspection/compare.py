@@ -4,30 +4,30 @@ from dataclasses import replace
 
 from mocap_app.inspection.models import models_of
 from mocap_app.inspection.values import Comparison
+from mocap_app.pipeline.stages import reconstruct
 from mocap_app.progress import Progress, silent
-from mocap_app.reconstruct import reconstruct
 from mocap_app.take import Person, Refinement, Take
 
 
 class Comparer:
-    """Keeps the corrections of an APP that is not the take's own, so that after an edit it looks only at the change."""
+    """Keeps the corrections of an APP that is not the take's own, so that after an edit it refines only the change."""
 
     def __init__(self) -> None:
-        self._kept: Refinement | None = None
+        self._stored: Refinement | None = None
 
     def compare(self, take: Take, progress: Progress = silent) -> tuple[dict[int, Comparison], tuple[str, ...]]:
         """A comparison for each person's number, and notes that say why if there are none."""
         models = models_of(take)
         # A project keeps APP's corrections, so they can be compared without the video.
-        if models.own_app and take.refinement and len(take.refinement.frames):
-            model, notes = models.host, tuple[str, ...]()
+        if models.host and models.own_app and (models.app or (take.refinement and len(take.refinement.frames))):
+            model, notes = models.host.path, tuple[str, ...]()
         elif models.app:
-            model, notes = models.host if models.own_app else models.app.path, models.notes
+            model, notes = models.app.path, models.notes
         else:
             return {}, models.notes
         settings = replace(take.settings, model=str(model))
-        other = reconstruct(take.observations, settings, take.edits, progress, self._kept or take.refinement)
-        self._kept = other.refinement
+        other = reconstruct(take.observations, settings, take.edits, progress, self._stored or take.refinement)
+        self._stored = other.refinement
         comparisons = {}
         for own, theirs in zip(take.people, other.people, strict=True):
             pair = own, _placed(theirs, other, own, take)

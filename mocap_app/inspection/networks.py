@@ -14,9 +14,9 @@ from mocap_app.lift import inputs, weights
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.layers import recording
 from mocap_app.lift.lifter import known_keypoints
-from mocap_app.lift.stretches import Stretch
+from mocap_app.lift.segments import Segment
 from mocap_app.lift.windows import cut_window
-from mocap_app.refine import Look
+from mocap_app.refine.keyframes import Keyframe, inputs_of
 from mocap_app.runtime.direct import Direct
 from mocap_app.skeleton import JOINTS
 
@@ -34,10 +34,10 @@ Maps = dict[str, np.ndarray]
 
 
 def run_app(
-    path: Path, look: Look, place: int, image: np.ndarray, maps: list[np.ndarray]
+    path: Path, keyframe: Keyframe, place: int, image: np.ndarray, maps: list[np.ndarray]
 ) -> tuple[Sampling, Attention | None]:
-    """What APP does for the frame at `place` among those that share the look's image."""
-    app, given = module(path), look.inputs()
+    """What APP does for the frame at `place` among those that share the keyframe's image."""
+    app, given = module(path), inputs_of([keyframe])
     # Frames that share an image do not meet inside APP, so one can be run alone.
     joints, pose, host = (each[:, [place]] for each in (given.joints, given.pose, given.host))
     (shifts, points), recorded = _record(app, joints, pose, host, *maps)
@@ -46,8 +46,8 @@ def run_app(
     ends = np.cumsum(app.config.channels)[:-1]
     means, spreads = (np.split(values.numpy()[:, None, None], ends) for values in (app.mean, app.spread))
     sampling = Sampling(
-        frame=look.frame,
-        crop=look.crop,
+        frame=keyframe.frame,
+        crop=keyframe.crop,
         image=image,
         maps=[level[0] for level in maps],
         strengths=[
@@ -57,8 +57,8 @@ def run_app(
         start=start,
         learned=learned,
         offsets=learned - origins,
-        start_pixels=_in_video(start, look),
-        learned_pixels=_in_video(learned, look),
+        start_pixels=_in_video(start, keyframe),
+        learned_pixels=_in_video(learned, keyframe),
         shift=given.to_camera(shifts)[0, 0],
     )
     about = "What APP has read round each joint (row) attends to the lifter's features of the joints (columns)."
@@ -66,16 +66,16 @@ def run_app(
     return sampling, Attention("APP", about, layers, JOINTS) if layers else None
 
 
-def _in_video(points: np.ndarray, look: Look) -> np.ndarray:
-    return crops.to_picture(points * [-1, 1] + [1, 0] if look.lens.mirrored else points, look.crop)
+def _in_video(points: np.ndarray, keyframe: Keyframe) -> np.ndarray:
+    return crops.to_picture(points * [-1, 1] + [1, 0] if keyframe.intrinsics.mirrored else points, keyframe.crop)
 
 
-def run_host(path: Path, stretch: Stretch, start: int, still: bool) -> Maps:
-    """The lifter's attention in the window that starts at that row of the stretch."""
+def run_host(path: Path, segment: Segment, start: int) -> Maps:
+    """The lifter's attention in the window that starts at that row of the segment."""
     host = module(path)
-    points, age, up = cut_window(stretch.points, stretch.age, stretch.up, start, host.window)
+    points, age, up = cut_window(segment.points, segment.age, segment.up, start, host.window)
     points = inputs.restrict(points, known_keypoints(path))
-    given = inputs.prepare(points[None], age[None], up[None], np.array([still]))
+    given = inputs.prepare(points[None], age[None], up[None], np.array([segment.still]))
     return _record(host, given.points, given.frames)[1]
 
 

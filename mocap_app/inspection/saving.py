@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app import overwriting
-from mocap_app.files import atomic, writing
 from mocap_app.inspection.values import Numbers
+from mocap_app.system import overwriting
+from mocap_app.system.files import atomic, writing
 
 
 def npz(numbers: Numbers, person: int, frame: int) -> bytes:

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from mocap_app.axes import aim
 from mocap_app.keypoints import KEYPOINTS, MIRROR, pairs
+from mocap_app.kinematics.rotations import aim
 
 RATE = 30
 """Frames a second, for every lifter and whatever the clip's own rate."""
 
-# The channels of a point. A ray is in units of the focal length, from the middle of the picture; so is the depth hint.
-RAY, DEPTH, METRIC, CONFIDENCE, PINNED, HINTED, SEEN = slice(0, 2), 2, slice(3, 6), 6, 7, 8, 9
+# The channels of a point. A ray is in units of the focal length, from the middle of the picture; so is the depth.
+RAY, DEPTH, METRIC, CONFIDENCE, PINNED, HAS_3D, SEEN = slice(0, 2), 2, slice(3, 6), 6, 7, 8, 9
 POINT_CHANNELS = 10
 FRAME_CHANNELS = 11
 
@@ -25,12 +25,12 @@ _WEIGHTS[pairs("shoulder", "hip", "knee", "ankle")] = 1
 _MIRROR_SIGNS = np.array([-1, 1, 1, -1, 1, 1, 1, 1, 1, 1], np.float32)
 
 
-def pack(rays: np.ndarray, confidence: np.ndarray, hints: np.ndarray, pinned: np.ndarray) -> np.ndarray:
+def pack(rays: np.ndarray, confidence: np.ndarray, detector_3d: np.ndarray, pinned: np.ndarray) -> np.ndarray:
     """Points (..., K, POINT_CHANNELS). A point that was not seen is all zeros."""
     seen = confidence > 0
-    hinted = np.isfinite(hints[..., 0])
-    flags = np.stack([confidence, pinned, hinted, seen], -1)
-    points = np.concatenate([rays, np.where(hinted[..., None], hints, 0), flags], -1, dtype=np.float32)
+    has_3d = np.isfinite(detector_3d[..., 0])
+    flags = np.stack([confidence, pinned, has_3d, seen], -1)
+    points = np.concatenate([rays, np.where(has_3d[..., None], detector_3d, 0), flags], -1, dtype=np.float32)
     return points * seen[..., None]
 
 
@@ -39,7 +39,7 @@ def mirror(points: np.ndarray) -> np.ndarray:
 
 
 def restrict(points: np.ndarray, keypoints: list[int] | None) -> np.ndarray:
-    """Points as a data set has them: only these keypoints, each sure and without hints. With None, as they are."""
+    """Points as a data set has them: only these keypoints, each sure and without 3D. With None, as they are."""
     if keypoints is None:
         return points
     bare = np.zeros_like(points)

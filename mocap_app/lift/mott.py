@@ -66,12 +66,12 @@ class _Strided(Layer):
     def __init__(self, config: MottConfig, length: int, stride: int) -> None:
         super().__init__(config.width, config.hidden, config.heads, config.dropout)
         self.stride = stride
-        self.places = embedding(length, config.width)
+        self.positional_embedding = embedding(length, config.width)
         del self.feed_forward[-1]
         self.narrow = nn.Conv1d(config.hidden, config.width, 3, stride, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.attend(x + self.places)
+        x = self.attend(x + self.positional_embedding)
         narrowed = self.dropout(self.narrow(self.feed_forward(x).transpose(-1, -2)))
         return (functional.max_pool1d(x.transpose(-1, -2), self.stride) + narrowed).transpose(-1, -2)
 
@@ -79,12 +79,12 @@ class _Strided(Layer):
 class _Holistic(nn.Module):
     def __init__(self, config: MottConfig) -> None:
         super().__init__()
-        self.places = embedding(config.window, config.width)
+        self.positional_embedding = embedding(config.window, config.width)
         sizes = config.width, config.hidden, config.heads, config.dropout, config.reach
         self.layers = nn.Sequential(*(Layer(*sizes) for _ in range(config.htt_layers)))
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.layers(x + self.places)
+        return self.layers(x + self.positional_embedding)
 
 
 class _JointTracing(nn.Module):
@@ -95,7 +95,7 @@ class _JointTracing(nn.Module):
         super().__init__()
         width = config.jttt_width
         self.embed = nn.Linear(config.window * config.ste_width, width)
-        self.places = embedding(K, width)
+        self.positional_embedding = embedding(K, width)
         self.layers = nn.Sequential(
             *(Layer(width, 2 * width, config.heads, config.dropout) for _ in range(config.jttt_layers)),
             nn.LayerNorm(width),
@@ -105,7 +105,7 @@ class _JointTracing(nn.Module):
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """From (B, T, K, C) to each keypoint's track (B, K, jttt_width) and their sum for each frame (B, T, width)."""
-        tracks = self.layers(self.embed(tokens.transpose(1, 2).flatten(2)) + self.places)
+        tracks = self.layers(self.embed(tokens.transpose(1, 2).flatten(2)) + self.positional_embedding)
         frames = self.unroll(tracks).unflatten(-1, (-1, self._CHANNELS)).transpose(1, 2)  # (B, T, K, channels)
         return tracks, self.merge(frames.flatten(2))
 
@@ -139,7 +139,7 @@ class Mott(nn.Module):
         if self.centre and prod(config.strides) != config.window:
             raise ValueError("the strides must multiply to the window")
         self.embed = nn.Linear(POINT_CHANNELS, config.ste_width)
-        self.places = embedding(K, config.ste_width)
+        self.positional_embedding = embedding(K, config.ste_width)
         sizes = config.ste_width, 2 * config.ste_width, config.ste_heads, config.dropout
         self.ste = nn.Sequential(*(Layer(*sizes) for _ in range(config.ste_layers)))
         self.embed_pose = nn.Linear(K * config.ste_width, config.width)
@@ -155,7 +155,7 @@ class Mott(nn.Module):
 
     def forward(self, points: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """A Lifter's answers. In training, a centre model puts the centre's after those of all the window's frames."""
-        tokens = self.ste(self.embed(points.flatten(0, 1)) + self.places)  # (B * T, K, C)
+        tokens = self.ste(self.embed(points.flatten(0, 1)) + self.positional_embedding)  # (B * T, K, C)
         tokens = tokens.unflatten(0, (-1, self.window))
         holistic = self.htt((self.embed_pose(tokens.flatten(2)) + self.embed_frame(frames)).float())  # (B, T, width)
         tracks, traced = self.jttt(tokens) if self.jttt else (None, torch.zeros_like(holistic))

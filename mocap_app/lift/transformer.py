@@ -30,10 +30,12 @@ class Transformer(nn.Module):
         super().__init__()
         self.config, self.window = config, config.window
         self.embed = nn.Linear(len(KEYPOINTS) * POINT_CHANNELS + FRAME_CHANNELS, config.width)
-        self.places = embedding(config.window, config.width)
+        self.positional_embedding = embedding(config.window, config.width)
         sizes = config.width, 2 * config.width, config.heads, config.dropout
         self.layers = nn.Sequential(*(Layer(*sizes) for _ in range(config.layers)))
         self.head = PoseHead(config.width, config.features)
 
     def forward(self, points: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        return self.head(self.layers(self.embed(torch.cat([points.flatten(2), frames], -1)) + self.places))
+        return self.head(
+            self.layers(self.embed(torch.cat([points.flatten(2), frames], -1)) + self.positional_embedding)
+        )

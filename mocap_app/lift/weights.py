@@ -1,6 +1,5 @@
-"""Weights files: fp16 safetensors that say which network they are for, so that a file alone rebuilds it."""
+"""Weights files: fp16 safetensors that say which network and joints they are for, so that a file alone rebuilds it."""
 
-import hashlib
 import json
 import zlib
 from collections.abc import Iterable
@@ -14,12 +13,15 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file
 
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic, writing
+from mocap_app.keypoints import KEYPOINTS, VERSION_1_NAMES
 from mocap_app.lift.architectures import architecture
+from mocap_app.skeleton import JOINTS
+from mocap_app.system.files import atomic, writing
 
 if TYPE_CHECKING:
     from torch import nn
 
+_NAMES = {"joints": [*JOINTS], "keypoints": [*KEYPOINTS]}
 _ZEROS = 256
 """Training never leaves so many zeros in a row among other values. A lost block of a disk or a download does."""
 
@@ -28,6 +30,7 @@ def save(path: Path, name: str, model: "nn.Module", **facts: Any) -> None:
     from safetensors.torch import save as serialise
 
     card = {"architecture": name, "config": asdict(model.config), **facts}  # type: ignore[call-overload]
+    card["names"] = _NAMES
     tensors = {key: value.half().contiguous().cpu() for key, value in model.state_dict().items()}
     card["crc32"] = _checksum(tensors[key].numpy() for key in sorted(tensors))
     with writing(path), atomic(path) as draft:
@@ -42,6 +45,8 @@ def describe(path: Path) -> dict[str, Any]:
         stat = path.stat()
         if fault := _damage(path, card.get("crc32"), (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)):
             raise MocapError(f"{path}: is damaged: {fault}; copy or train it again")
+        if card.get("names", VERSION_1_NAMES) != _NAMES:
+            raise MocapError(f"{path}: is for other joints or keypoints than this version of the app has")
         return card | {"architecture": str(card["architecture"]), "config": dict(card["config"])}
     except FileNotFoundError as error:
         raise MocapError(f"{path}: no such model or weights file") from error
@@ -79,10 +84,6 @@ def host_of(path: Path) -> Path:
     return path.with_name(Path(str(describe(path).get("host"))).name or "host")
 
 
-def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def load(path: Path) -> Any:
     import torch
 
@@ -92,6 +93,8 @@ def load(path: Path) -> Any:
         with torch.device("meta"):  # The file's sizes cost no memory until its tensors bear them out.
             model = kind(kind.Config(**card["config"]))
         tensors = {key: torch.from_numpy(values).float() for key, values in load_file(path).items()}
+        for key in tensors.keys() - model.state_dict().keys():  # Release 0.1.0 had another name for these.
+            tensors[key.replace("places", "positional_embedding")] = tensors.pop(key)
         model.load_state_dict(tensors, assign=True)
     except (RuntimeError, TypeError, ValueError) as error:
         raise MocapError(f"{path}: its tensors do not fit the {card['architecture']} that it describes") from error

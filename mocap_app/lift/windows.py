@@ -1,4 +1,4 @@
-"""Lifts a stretch of any length, through overlapping windows whose answers fade into each other."""
+"""Lifts a segment of any length, through overlapping windows whose answers fade into each other."""
 
 import hashlib
 import threading
@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from mocap_app.kinematics.rotations import FLIP, rotate
 from mocap_app.lift import inputs, protocol
 from mocap_app.lift.inputs import RATE, Inputs
 from mocap_app.lift.protocol import Lifter
-from mocap_app.rotations import FLIP, rotate
 from mocap_app.runtime import batch_size
 
-_REMEMBERED_FRAMES = 45_000
+_CACHED_FRAMES = 45_000
 """Enough for the overlapping windows of ten minutes of one person."""
 
 
@@ -40,7 +40,7 @@ class Lifted:
 
 
 def window_starts(length: int, lifter: Lifter) -> np.ndarray:
-    """Windows are laid from the first frame on, so that those of a growing stretch stay where they are."""
+    """Windows are laid from the first frame on, so that those of a growing segment stay where they are."""
     window = lifter.window
     if lifter.centre:
         return np.arange(length) - window // 2
@@ -54,7 +54,7 @@ Window = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def cut_window(points: np.ndarray, age: np.ndarray, up: np.ndarray, start: int, window: int) -> Window:
-    """Past the ends, the first and the last frame are held and grow old."""
+    """Past the ends, the first and the last frame are repeated, with a rising age."""
     wanted = start + np.arange(window)
     rows = wanted.clip(0, len(points) - 1)
     return points[rows], age[rows] + abs(wanted - rows) / RATE, up[rows]
@@ -72,16 +72,16 @@ def lift(
     up = np.zeros((len(points), 3)) if up is None else up
     points = inputs.restrict(points, getattr(lifter, "keypoints", None))
     starts = window_starts(len(points), lifter)
-    places = np.array([lifter.window // 2]) if lifter.centre else np.arange(lifter.window)
-    fade = np.sin(np.pi * (places + 0.5) / lifter.window) ** 2 + 1e-4
-    rows = starts[:, None] + places
+    offsets = np.array([lifter.window // 2]) if lifter.centre else np.arange(lifter.window)
+    fade = np.sin(np.pi * (offsets + 0.5) / lifter.window) ** 2 + 1e-4
+    rows = starts[:, None] + offsets
     inside = (rows >= 0) & (rows < len(points))
     shares = fade / np.bincount(rows[inside], (fade * inside)[inside])[rows.clip(0, len(points) - 1)]
     sums: dict[str, np.ndarray] = {}
     for first in range(0, len(starts), most := batch_size(lifter)):
         step(max(0, int(starts[first])))
         windows = [cut_window(points, age, up, start, lifter.window) for start in starts[first : first + most]]
-        for index, answer in enumerate(_memory.answers(lifter, windows, still, places), first):
+        for index, answer in enumerate(_cache.answers(lifter, windows, still, offsets), first):
             used = inside[index]
             for name, values in answer.items():
                 if name not in sums:
@@ -94,7 +94,7 @@ _Answer = dict[str, np.ndarray]
 """The fields of `Lifted`, for one window."""
 
 
-def _answer(lifter: Lifter, windows: list[Window], still: bool, places: np.ndarray) -> list[_Answer]:
+def _answer(lifter: Lifter, windows: list[Window], still: bool, offsets: np.ndarray) -> list[_Answer]:
     """The mean of what the lifter says of each window and of its mirror image."""
     points, age, up = (np.array(part) for part in zip(*windows, strict=True))
     count = len(windows)
@@ -106,14 +106,14 @@ def _answer(lifter: Lifter, windows: list[Window], still: bool, places: np.ndarr
     )
     joints, body, features = lifter(given.points, given.frames)
     other_joints, other_body = protocol.mirror_answers(joints[count:], body[count:])
-    fields = _in_camera((joints[:count] + other_joints) / 2, (body[:count] + other_body) / 2, given, places)
+    fields = _in_camera((joints[:count] + other_joints) / 2, (body[:count] + other_body) / 2, given, offsets)
     fields = {name: values.astype(np.float32) for name, values in fields.items()}
     fields["features"] = features[:count].astype(np.float16)
     return [{name: values[index].copy() for name, values in fields.items()} for index in range(count)]
 
 
-def _in_camera(joints: np.ndarray, body: np.ndarray, given: Inputs, places: np.ndarray) -> _Answer:
-    view = inputs.view_axes(given.centre[: len(body), places])
+def _in_camera(joints: np.ndarray, body: np.ndarray, given: Inputs, offsets: np.ndarray) -> _Answer:
+    view = inputs.view_axes(given.centre[: len(body), offsets])
     depth = np.exp(body[..., protocol.DISTANCE]) * protocol.RADIUS / given.size[: len(body), None]
     turned = [
         joints[..., part] @ view.swapaxes(-1, -2) for part in (protocol.POSITION, protocol.X_AXIS, protocol.Y_AXIS)
@@ -129,24 +129,24 @@ def _in_camera(joints: np.ndarray, body: np.ndarray, given: Inputs, places: np.n
     }
 
 
-class _Memory:
+class _WindowCache:
     """The latest answers, so that after an edit only the windows that it touched are lifted again."""
 
     def __init__(self) -> None:
         self._answers: OrderedDict[tuple[Lifter, bool, bytes], _Answer] = OrderedDict()
         self._lock = threading.Lock()
 
-    def answers(self, lifter: Lifter, windows: list[Window], still: bool, places: np.ndarray) -> list[_Answer]:
+    def answers(self, lifter: Lifter, windows: list[Window], still: bool, offsets: np.ndarray) -> list[_Answer]:
         keys = [(lifter, still, hashlib.sha256(b"".join(map(np.ndarray.tobytes, each))).digest()) for each in windows]
         with self._lock:
             if new := {key: window for key, window in zip(keys, windows, strict=True) if key not in self._answers}:
-                self._answers.update(zip(new, _answer(lifter, [*new.values()], still, places), strict=True))
+                self._answers.update(zip(new, _answer(lifter, [*new.values()], still, offsets), strict=True))
             for key in keys:
                 self._answers.move_to_end(key)
             answers = [self._answers[key] for key in keys]
-            while len(self._answers) * lifter.window > _REMEMBERED_FRAMES:
+            while len(self._answers) * lifter.window > _CACHED_FRAMES:
                 self._answers.popitem(last=False)
         return answers
 
 
-_memory = _Memory()
+_cache = _WindowCache()

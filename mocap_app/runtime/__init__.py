@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mocap_app.runtime.compiled import Compiled
-from mocap_app.runtime.machine import choose_device, cores, device_name, release_memory
+from mocap_app.runtime.devices import choose_device, device_name
 from mocap_app.runtime.protocol import Array, Network, batch_size, beside, if_room, join, tensor_device, to_host
 
 if TYPE_CHECKING:
@@ -17,12 +17,10 @@ __all__ = [
     "batch_size",
     "beside",
     "choose_device",
-    "cores",
     "device_name",
     "if_room",
     "join",
     "load",
-    "release_memory",
     "tensor_device",
     "to_host",
 ]
@@ -35,17 +33,17 @@ def load(
     *,
     name: str,
     sources: Sequence[Path],
-    rough: bool = False,
+    half_precision: bool = False,
 ) -> Network:
     """A network from `build`, whose module gives a tuple of tensors for inputs like `example`, a typical batch of one.
 
-    `sources` are the weights and code that define it: when one changes, it is compiled again. `rough` lets it use 16
-    bits, on a GPU or a CPU that has bf16, in all but its submodule `exact`. Others use them only on a GPU, and only
-    where torch's autocast holds that to be safe.
+    `sources` are the weights and code that define it: when one changes, it is compiled again. `half_precision` lets it
+    use 16 bits, on a GPU or a CPU that has bf16, in all but its submodule `exact`. Others use them only on a GPU, and
+    only where torch's autocast holds that to be safe.
     """
     device = choose_device(device)
     if device == "cpu":
-        return Compiled(build, example, name, sources, rough)
+        return Compiled(build, example, name, sources, half_precision)
     from mocap_app.runtime.direct import Direct
 
-    return Direct(build(), device, "fp16" if rough else "mixed")
+    return Direct(build(), device, "fp16" if half_precision else "mixed")

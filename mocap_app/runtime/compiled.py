@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mocap_app.files import atomic, cache_dir, caching
-from mocap_app.pruning import prune
-from mocap_app.runtime.machine import cores
 from mocap_app.runtime.protocol import EXACT
+from mocap_app.system.cache import cache_dir, caching, prune
+from mocap_app.system.files import atomic
+from mocap_app.system.machine import cores
 
 if TYPE_CHECKING:
     import torch
@@ -109,14 +109,14 @@ class Compiled:
         example: Sequence[np.ndarray],
         name: str,
         sources: Sequence[Path],
-        rough: bool,
+        half_precision: bool,
     ) -> None:
         forms = [(array.shape, _is_channels_last(array)) for array in example]
         digest = hashlib.sha256(f"{_openvino().get_version()} {forms}".encode())
         for source in (*sources, Path(__file__), Path(__file__).with_name("rounding.py")):
             digest.update(source.read_bytes())
         self._folder = cache_dir() / "compiled" / f"{name}-{digest.hexdigest()[:16]}"
-        self._rough, self._channels_last = rough, [last for _, last in forms]
+        self._half_precision, self._channels_last = half_precision, [last for _, last in forms]
         self._convert = lambda: _convert(build(), example, self._precision)
         self._lock = threading.Lock()
         converted = None
@@ -134,7 +134,7 @@ class Compiled:
 
     @property
     def _precision(self) -> str:
-        return "bf16" if self._rough and has_bf16() else "f32"
+        return "bf16" if self._half_precision and has_bf16() else "f32"
 
     @property
     def _path(self) -> Path:
@@ -157,7 +157,7 @@ class Compiled:
             slots: SimpleQueue[_Slot] = SimpleQueue()
             for _ in range(2 * streams):
                 slots.put(slot := _Slot(model))
-            slot.rehearse()
+            slot.warm_up()
         return slots
 
     @cached_property
@@ -206,7 +206,7 @@ class _Slot:
             for tensor in self._request.output_tensors
         ]
 
-    def rehearse(self) -> None:
+    def warm_up(self) -> None:
         """Make the first of each call that threads will later make at once. See `_setting_up`."""
         for here in (True, False):
             self.start([np.zeros_like(room) for room in self._inputs], 0, here)

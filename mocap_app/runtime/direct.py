@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from mocap_app.errors import MocapError
-from mocap_app.runtime import replay
+from mocap_app.runtime import cuda_graph
 from mocap_app.runtime.protocol import EXACT, Array, is_out_of_memory, join
 
 _Answers = tuple[Sequence[Tensor], Tensor]
@@ -38,9 +38,9 @@ class Direct:
             if not is_out_of_memory(error):
                 raise
             raise self._no_room() from error
-        self._replayed = precision == "fp16" and device == "cuda"
-        self._replays: dict[int, replay.Replay] = {}
-        self._most = max(replay.SIZES) if self._replayed else sys.maxsize
+        self._graphed = precision == "fp16" and device == "cuda"
+        self._graphs: dict[int, cuda_graph.CudaGraph] = {}
+        self._most = max(cuda_graph.SIZES) if self._graphed else sys.maxsize
         self._lock = threading.Lock()
 
     def __call__(self, *arrays: Array) -> list[Array]:
@@ -57,16 +57,16 @@ class Direct:
                     if (tried := self._padded(count)) == 1:
                         raise self._no_room() from error
                     self._most = tried // 2
-                    self._replays.clear()
+                    self._graphs.clear()
         return parts[0] if len(parts) == 1 else [join(pieces) for pieces in zip(*parts, strict=True)]
 
     def _answer(self, arrays: list[Array]) -> list[Array]:
         given = [each if isinstance(each, Tensor) else torch.tensor(each, device=self.tensor_device) for each in arrays]
         count = len(given[0])
-        if self._replayed:
-            if (size := self._padded(count)) not in self._replays:
-                self._replays[size] = replay.Replay(self._forward, given, size)
-            answers, joined = self._replays[size](given)
+        if self._graphed:
+            if (size := self._padded(count)) not in self._graphs:
+                self._graphs[size] = cuda_graph.CudaGraph(self._forward, given, size)
+            answers, joined = self._graphs[size](given)
         else:
             with torch.autocast(self.tensor_device, torch.float16, enabled=self._mixed):
                 answers, joined = self._forward(*(each.float() if each.is_floating_point() else each for each in given))
@@ -89,7 +89,7 @@ class Direct:
         return answers, torch.cat(wanted, 1)
 
     def _padded(self, count: int) -> int:
-        return min(self._most, *(size for size in replay.SIZES if size >= count)) if self._replayed else count
+        return min(self._most, *(size for size in cuda_graph.SIZES if size >= count)) if self._graphed else count
 
     def _no_room(self) -> MocapError:
         return MocapError(f"device {self.tensor_device}: out of memory; close other programs, or use the CPU")

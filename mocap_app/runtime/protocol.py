@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 EXACT = "exact"
-"""The name of the part of a `rough` module that stays in fp32."""
+"""The name of the part of a `half_precision` module that stays in fp32."""
 
 Array = Any
 """A numpy array, or a torch tensor on a network's device."""

@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from mocap_app.runtime.protocol import EXACT
 
-_DOUBT = 0.1
-"""How much each input is taken to vary by itself, as a share of their power: one image shows only so much."""
+_DAMPING = 0.1
+"""Added to the diagonal of the inputs' covariance, as a share of its mean, since that is estimated from one image."""
 
 
 def round_to_bf16(module: nn.Module, typical: tuple[Tensor, ...]) -> None:
@@ -34,7 +34,7 @@ def _round(layer: nn.Conv2d, given: tuple[Tensor]) -> None:
     weights = torch.column_stack([layer.bias, layer.weight.flatten(1)]).unflatten(0, (layer.groups, -1))  # (G, out, n)
     products = (inputs @ inputs.mT).double()
     power = products.diagonal(dim1=1, dim2=2)
-    power += _DOUBT * power.mean(1, keepdim=True)
+    power += _DAMPING * power.mean(1, keepdim=True)
     shares = torch.linalg.cholesky(products.inverse(), upper=True).float()
     shares /= shares.diagonal(dim1=1, dim2=2)[..., None].clone()
     for i in range(weights.shape[-1]):

@@ -1,20 +1,18 @@
-"""One stretch of one person while it is being solved."""
+"""One segment of one person while it is being solved."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mocap_app.axes import LEGS
-from mocap_app.ground import FEET
+from mocap_app.kinematics.limbs import LEGS
+from mocap_app.kinematics.rotations import angle_between, rotate
 from mocap_app.lift.windows import Lifted
-from mocap_app.rotations import angle_between, rotate
-from mocap_app.skeleton import REST, joint_positions
+from mocap_app.skeleton import FEET, REST, joint_positions
 from mocap_app.solve.bones import fit_orientations
-from mocap_app.solve.signals import calm
+from mocap_app.solve.config import SOLVER
+from mocap_app.solve.filters import denoise
 
 HIPS = [leg.base for leg in LEGS]
-_SNAP = 0.5
-"""A lifter softens the fastest moves, and smoothing would soften them further."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +22,14 @@ class Pose:
     scale: float
     offsets: np.ndarray
     orientations: np.ndarray
-    sight: np.ndarray
+    from_camera: np.ndarray
     """(G, 3) from the camera to the hips."""
     velocity: np.ndarray
     error: np.ndarray
     """(G, J)"""
 
     def turned(self, turn: np.ndarray) -> "Pose":
-        turned = {name: getattr(self, name) @ turn.T for name in ("sight", "velocity")}
+        turned = {name: getattr(self, name) @ turn.T for name in ("from_camera", "velocity")}
         return replace(self, orientations=turn @ self.orientations, **turned)
 
     @property
@@ -42,8 +40,8 @@ class Pose:
     @property
     def knee_bends(self) -> np.ndarray:
         """(G, 2) radians."""
-        thighs, shanks = (self.orientations[..., 1][:, [leg.base + bone for leg in LEGS]] for bone in (0, 1))
-        return angle_between(thighs, shanks)
+        along = self.orientations[..., 1]
+        return angle_between(along[:, HIPS], along[:, [leg.middle for leg in LEGS]])
 
     @property
     def soles(self) -> np.ndarray:
@@ -51,17 +49,17 @@ class Pose:
         return self.positions[:, FEET] - self.scale * REST[FEET] * [0, 1, 0]
 
 
-def steady_pose(lifted: Lifted, attitude: np.ndarray, offsets: np.ndarray, scale: float, smoothing: float) -> Pose:
-    """Smoothing comes after the camera's attitude (G, 3, 3) is taken out, as a shaking camera is not jitter."""
-    to_world, noise = attitude.swapaxes(1, 2), smoothing * lifted.error
-    positions = calm(lifted.positions @ to_world, noise, _SNAP * min(smoothing, 1))
-    # A short bone turns far for a small error at its end.
-    axes = np.stack([calm(lifted.axes[:, :, i] @ to_world, 6 * noise.clip(0.03 * smoothing)) for i in (0, 1)], 2)
+def denoised_pose(lifted: Lifted, camera: np.ndarray, offsets: np.ndarray, scale: float, smoothing: float) -> Pose:
+    """The camera's rotations (G, 3, 3) are taken out first, as a shaking camera is not jitter."""
+    to_world, noise = camera.swapaxes(1, 2), smoothing * lifted.error
+    positions = denoise(lifted.positions @ to_world, noise, SOLVER.sharpen_share * min(smoothing, 1))
+    axis_noise = SOLVER.axis_noise_per_m * noise.clip(SOLVER.least_axis_noise_m * smoothing)
+    axes = np.stack([denoise(lifted.axes[:, :, i] @ to_world, axis_noise) for i in (0, 1)], 2)
     return Pose(
         scale,
         scale * offsets,
         fit_orientations(positions, axes, offsets),
-        scale * rotate(attitude, lifted.hips),
-        scale * rotate(attitude, lifted.velocity),
+        scale * rotate(camera, lifted.hips),
+        scale * rotate(camera, lifted.velocity),
         lifted.error,
     )

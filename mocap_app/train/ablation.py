@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mocap_app import overwriting, runtime
-from mocap_app.files import atomic, writing
+from mocap_app import registry, runtime
 from mocap_app.lift import architectures
-from mocap_app.lift.lifter import NetworkLifter, from_file
+from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.progress import Progress
+from mocap_app.system import overwriting
+from mocap_app.system.files import atomic, writing
 from mocap_app.train import options
 from mocap_app.train.bar import say_above_bar
 from mocap_app.train.loop import Schedule
@@ -78,7 +79,7 @@ class _Study:
             yield title, self._trained(f"{'host' if self._given_host else 'mott'}-app{ending}", "app", changes, host)
 
     def hosts(self) -> _Rows:
-        installed, broken = architectures.survey()
+        installed, broken = architectures.load_all()
         for line in broken:
             say_above_bar(line)
         for title, name in HOSTS.items():
@@ -90,7 +91,7 @@ class _Study:
             yield f"{title} with APP", self._trained(f"{name}-app", "app", {}, host)
 
     def figures(self, path: Path) -> dict[str, float]:
-        return measure(from_file(path, self._device), self._material.validation, self._device)
+        return measure(registry.model(str(path), self._device), self._material.validation, self._device)
 
     def _host(self, name: str) -> NetworkLifter:
         return options.host(str(self._trained(name, name, {})), self._device)

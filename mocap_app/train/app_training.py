@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mocap_app.axes import LIMB_JOINTS
-from mocap_app.lift.app import App
+from mocap_app.kinematics.limbs import LIMB_JOINTS
 from mocap_app.progress import Progress
+from mocap_app.refine.app import App
 from mocap_app.train import metrics, team
 from mocap_app.train.feature_cache import FeatureCache
 from mocap_app.train.lifter_training import tensors

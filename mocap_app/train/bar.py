@@ -2,7 +2,7 @@
 
 import sys
 
-from mocap_app.terminal import ProgressBar, say
+from mocap_app.system.terminal import ProgressBar, say
 
 
 class TrainingBar(ProgressBar):

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from mocap_app.runtime import cores
+from mocap_app.system.machine import cores
 from mocap_app.train import team
 
 Draw = Callable[[np.random.Generator], tuple[np.ndarray, ...]]

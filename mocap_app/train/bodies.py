@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mocap_app.axes import ARMS, LEGS
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS
+from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.rotations import Z, between, rotate
 from mocap_app.progress import Progress
-from mocap_app.rotations import Z, between, rotate
 from mocap_app.skeleton import JOINT, JOINTS, PARENTS, STATURE, joint_positions
 from mocap_app.train.corpus import Motion
 
@@ -153,12 +153,12 @@ def _rig(joints: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.n
     joints[hips] = joints[hips] * [rng.normal(0.85, 0.05), 1, 1] - [0, 0.008, 0]
     turns = np.tile(np.eye(3), (len(JOINTS), 1, 1))
     for arm in ARMS:
-        upper, lower = np.diff(joints[arm.base : arm.end + 1], axis=0)
+        upper, lower = np.diff(joints[arm.joints], axis=0)
         turns[arm.base] = arm.orient(upper, np.cross(upper, lower))
         turns[arm.middle] = turns[arm.end] = arm.orient(lower, np.cross(upper, lower))
     for leg in LEGS:
-        turns[[leg.base, leg.middle]] = between(leg.along, np.diff(joints[leg.base : leg.end + 1], axis=0))
-        turns[[leg.end, leg.end + 1]] = between(Z, (joints[leg.end + 1] - joints[leg.end]) * [1, 0, 1])
+        turns[[leg.base, leg.middle]] = between(leg.along, np.diff(joints[leg.joints], axis=0))
+        turns[[leg.end, leg.toe]] = between(Z, (joints[leg.toe] - joints[leg.end]) * [1, 0, 1])
     back = turns.swapaxes(1, 2)
     offsets = rotate(back[list(PARENTS)], joints - joints[list(PARENTS)])
     offsets[0] = 0

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from mocap_app.axes import aim
-from mocap_app.rotations import X, Y, Z, about, unit
+from mocap_app.kinematics.rotations import X, Y, Z, about, aim, unit
 from mocap_app.train.embellish import wander
 
 

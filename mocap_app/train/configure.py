@@ -7,10 +7,10 @@ import torch
 
 from mocap_app.errors import MocapError
 from mocap_app.keypoints import KEYPOINTS
-from mocap_app.lift.app import POSE_CHANNELS, App
 from mocap_app.lift.inputs import FRAME_CHANNELS, POINT_CHANNELS
 from mocap_app.lift.lifter import LONGEST_WINDOW
 from mocap_app.lift.protocol import BODY_CHANNELS, JOINT_CHANNELS
+from mocap_app.refine.app import POSE_CHANNELS, App
 from mocap_app.skeleton import JOINTS
 
 _LARGEST_SETTING = 8192

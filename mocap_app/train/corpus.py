@@ -10,11 +10,11 @@ from scipy.cluster.vq import vq
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
-from mocap_app.axes import ARMS, basis
 from mocap_app.errors import MocapError
+from mocap_app.kinematics.limbs import ARMS
+from mocap_app.kinematics.rotations import FLIP, Y, basis
 from mocap_app.lift.inputs import RATE
 from mocap_app.progress import Progress
-from mocap_app.rotations import FLIP, Y
 from mocap_app.skeleton import CONTACTS, JOINT, MIRROR, OFFSETS, joint_positions
 from mocap_app.train.bvh_reader import read_bvh
 from mocap_app.train.embellish import embellish
@@ -76,7 +76,7 @@ class Corpus:
         motion = self._window(rng, length)
         if rng.random() < 0.2:
             other, chest = self._window(rng, length).orientations, JOINT["upper_chest"]
-            arms = [joint for arm in ARMS for joint in range(arm.base - 1, arm.end + 1)]
+            arms = [joint for arm in ARMS for joint in range(arm.collar, arm.end + 1)]
             turn = motion.orientations[:, chest] @ other[:, chest].swapaxes(-1, -2)
             motion.orientations[:, arms] = turn[:, None] @ other[:, arms]
         return motion

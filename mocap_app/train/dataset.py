@@ -10,8 +10,8 @@ import numpy as np
 
 from mocap_app import registry
 from mocap_app.detect.protocol import Detector
-from mocap_app.files import cache_dir
 from mocap_app.progress import Progress
+from mocap_app.system.cache import cache_dir
 from mocap_app.train import provenance, store
 from mocap_app.train.bodies import Bodies, build_bodies
 from mocap_app.train.corpus import Corpus, build_corpus

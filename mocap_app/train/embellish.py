@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from mocap_app.axes import ARMS, LEGS
-from mocap_app.rotations import X, Y, Z, about
+from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.rotations import X, Y, Z, about
 from mocap_app.skeleton import JOINT
 
 
@@ -31,13 +31,13 @@ def embellish(orientations: np.ndarray, contacts: np.ndarray, rng: np.random.Gen
         _, up, forward = np.einsum("fab,fa->bf", chest, orientations[:, arm.base] @ arm.along)
         shrug, slump = noise(2)
         rise = 0.42 * ((up + 1) / 2) ** 1.5 + 0.05 * shrug
-        orientations[:, arm.base - 1] = chest @ about(Y, -side * (0.2 * forward + 0.06 * slump)) @ about(Z, side * rise)
+        orientations[:, arm.collar] = chest @ about(Y, -side * (0.2 * forward + 0.06 * slump)) @ about(Z, side * rise)
 
     for leg, toe_contact in zip(LEGS, contacts[:, 1::2].T, strict=True):
         # Toes stay on the ground as the heel rises.
         foot = orientations[:, leg.end]
         pitch = np.arcsin(np.clip(-foot[:, 1, 2], 0, 0.85))
-        orientations[:, leg.end + 1] = foot @ about(X, -pitch * gaussian_filter1d(toe_contact, 1.5))
+        orientations[:, leg.toe] = foot @ about(X, -pitch * gaussian_filter1d(toe_contact, 1.5))
 
     turn, nod, tilt = noise(3)
     look = about(Y, 0.2 * turn) @ about(X, 0.1 * nod) @ about(Z, 0.05 * tilt)

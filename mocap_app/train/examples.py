@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mocap_app.axes import ARMS, LEGS
 from mocap_app.keypoints import pairs
+from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.rotations import Y, Z, about, rotate
 from mocap_app.lift import inputs, protocol
 from mocap_app.lift.inputs import RATE, Inputs
-from mocap_app.rotations import Y, Z, about, rotate
 from mocap_app.skeleton import MIRROR
 from mocap_app.train import bodies, cameras, exercise, mishaps
 from mocap_app.train.corpus import Corpus

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mocap_app.axes import ARMS, LEGS
+from mocap_app.kinematics.limbs import ARMS, LEGS, two_bone_ik
+from mocap_app.kinematics.rotations import Y, about, unit
 from mocap_app.lift.inputs import RATE
-from mocap_app.rotations import Y, about, two_bone_ik, unit
 from mocap_app.skeleton import JOINT, OFFSETS
 from mocap_app.train.bodies import place
 from mocap_app.train.corpus import Motion
@@ -34,14 +34,14 @@ def squat(motion: Motion, rng: np.random.Generator) -> Motion:
     shares[:6] = pelvis, (2 * pelvis + 1) / 3, 1, 1.1, rng.uniform(0.5, 1), rng.uniform(0, 0.7)
     reach = rng.choice([1, 0, -rng.uniform(0, 2)])  # The arms go with the trunk, hang, or swing forward.
     for arm in ARMS:
-        shares[arm.base - 1], shares[arm.base : arm.end + 1] = 1.1, reach
+        shares[arm.collar], shares[arm.joints] = 1.1, reach
     orientations = about(left, lean[:, None] * shares) @ motion.orientations
 
     ankles = place(motion, OFFSETS)
     joints = place(Motion(orientations, centre, motion.contacts), OFFSETS)
     splay = rng.uniform(-0.05, 0.5) * depth
     for leg, side in zip(LEGS, (1, -1), strict=True):
-        hip, knee, ankle = joints[:, leg.base : leg.end + 1].swapaxes(0, 1)
+        hip, knee, ankle = joints[:, leg.joints].swapaxes(0, 1)
         turns = two_bone_ik(hip, knee, ankle, ankles[:, leg.end], orientations[:, leg.base] @ leg.hinge)
         outward = about(unit(hip - ankles[:, leg.end]), side * splay)
         for bone, turn in zip((leg.base, leg.middle), turns, strict=True):

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mocap_app.axes import LIMB_JOINTS, basis
+from mocap_app.kinematics.limbs import LIMB_JOINTS
+from mocap_app.kinematics.rotations import angle_between, basis
 from mocap_app.lift.protocol import POSITION, UP, X_AXIS, Y_AXIS
 from mocap_app.progress import Progress
-from mocap_app.rotations import angle_between
 from mocap_app.train import metrics, team
 from mocap_app.train.examples import Batch
 from mocap_app.train.loop import Schedule, fit, mixed_precision

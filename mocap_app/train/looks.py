@@ -7,10 +7,10 @@ import numpy as np
 
 from mocap_app.detect import crops
 from mocap_app.detect.protocol import Detector
-from mocap_app.lift.app_inputs import AppInputs, app_inputs, crop_axes
 from mocap_app.lift.protocol import Lifter
 from mocap_app.lift.windows import lift
 from mocap_app.progress import Progress
+from mocap_app.refine.inputs import RefinerInputs, crop_axes, refiner_inputs
 from mocap_app.train import provenance
 from mocap_app.train.examples import rendered_shot
 from mocap_app.train.feature_cache import FeatureCache
@@ -25,7 +25,7 @@ GAP = int(SHOTS[1] - SHOTS[0])
 class Looks:
     """For n images, of which each even one and the next are `GAP` frames apart."""
 
-    given: AppInputs
+    given: RefinerInputs
     host: np.ndarray
     """(n, S, J, 3) from the hips, in the camera's axes."""
     truth: np.ndarray
@@ -35,7 +35,7 @@ class Looks:
 
     @classmethod
     def join(cls, parts: "list[Looks]") -> "Looks":
-        given = AppInputs(*map(np.concatenate, zip(*(vars(part.given).values() for part in parts), strict=True)))
+        given = RefinerInputs(*map(np.concatenate, zip(*(vars(part.given).values() for part in parts), strict=True)))
         return cls(
             given, *(np.concatenate([getattr(part, name) for part in parts]) for name in ("host", "truth", "group"))
         )
@@ -74,5 +74,5 @@ def _clip_looks(clips: Rendered, index: int, host: Lifter, run: int) -> Looks:
     truth[~confidence.any(-1)] = np.nan
     lifted = lift(host, shot.points, shot.age, np.tile(shot.up, (LENGTH, 1)))
     group = np.full(len(SHOTS), "occluded" if clips.occluded[index] else "clear")
-    given = app_inputs(lifted, rows, points, confidence, axes.astype(np.float32))
+    given = refiner_inputs(lifted, rows, points, confidence, axes.astype(np.float32))
     return Looks(given, lifted.positions[rows].astype(np.float32), truth.astype(np.float32), group)

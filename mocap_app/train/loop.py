@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic, writing
 from mocap_app.progress import Progress
+from mocap_app.system.files import atomic, writing
 from mocap_app.train import team
 from mocap_app.train.batches import Draw, batches
 from mocap_app.train.curves import draw_curves

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mocap_app.axes import LIMB_JOINTS
+from mocap_app.kinematics.limbs import LIMB_JOINTS
 from mocap_app.lift.protocol import (
     CONTACT,
     DISTANCE,

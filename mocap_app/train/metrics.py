@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mocap_app.axes import nearest_rotation
+from mocap_app.kinematics.rotations import nearest_rotation
 
 _THRESHOLDS = range(0, 151, 5)
 

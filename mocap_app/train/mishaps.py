@@ -3,7 +3,7 @@
 import numpy as np
 
 from mocap_app.keypoints import KEYPOINTS, MIRROR, pairs
-from mocap_app.lift.inputs import CONFIDENCE, DEPTH, HINTED, METRIC, PINNED, RAY, SEEN
+from mocap_app.lift.inputs import CONFIDENCE, DEPTH, HAS_3D, METRIC, PINNED, RAY, SEEN
 
 _LEGS = pairs("knee", "ankle", "heel", "big_toe")
 _ARMS = pairs("elbow", "wrist", "index", "pinky")
@@ -22,7 +22,7 @@ def _stretch(rng: np.random.Generator, length: int, longest: int) -> slice:
 
 
 def _unhint(points: np.ndarray) -> None:
-    points[..., DEPTH] = points[..., METRIC] = points[..., HINTED] = 0
+    points[..., DEPTH] = points[..., METRIC] = points[..., HAS_3D] = 0
 
 
 def other_detector(points: np.ndarray, rng: np.random.Generator) -> None:

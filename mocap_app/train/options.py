@@ -30,8 +30,8 @@ def check_detector(name: str) -> None:
 
 
 def host(name: str, device: str) -> NetworkLifter:
-    lifter = registry.lifter(name, device)
-    if not isinstance(lifter, NetworkLifter):
+    lifter, refiner = registry.model(name, device)
+    if refiner or not isinstance(lifter, NetworkLifter):
         raise MocapError(f"{name}: APP's host must be the weights of a lifter without APP")
     return lifter
 

@@ -14,7 +14,7 @@ import numpy as np
 from mocap_app.detect import weights
 from mocap_app.detect.blazepose import BlazePose
 from mocap_app.detect.protocol import Detector
-from mocap_app.pruning import prune
+from mocap_app.system.cache import prune
 
 _PACKAGE = Path(__file__).parents[1]
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocap_app.axes import ARMS, LEGS, basis, nearest_rotation
-from mocap_app.rotations import X, Y, Z, angle_between, rotate, unit
+from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.rotations import X, Y, Z, angle_between, basis, nearest_rotation, rotate, unit
 from mocap_app.skeleton import JOINT, JOINTS
 from mocap_app.train.bvh_reader import Bvh
 
@@ -124,7 +124,7 @@ def retarget(takes: Sequence[Performance]) -> list[np.ndarray]:
     for take in takes:
         orientations = take.orientations @ calibration.astype(np.float32)
         for limb, hinge in hinges.items():
-            upper, lower = np.diff(take.positions[:, limb.base : limb.end + 1], axis=1).swapaxes(0, 1)
+            upper, lower = limb.bones(take.positions)
             # A bent limb shows its own hinge. A straight one goes by its upper bone.
             axis = np.cross(unit(upper), unit(lower)) * (angle_between(upper, lower) ** 2)[:, None]
             axis += 0.3 * rotate(take.orientations[:, limb.base], hinge)

@@ -7,9 +7,8 @@ from mocap_app import registry, runtime
 from mocap_app.errors import MocapError
 from mocap_app.lift import weights
 from mocap_app.lift.architectures import architecture
-from mocap_app.lift.lifter import WithApp
-from mocap_app.lift.protocol import Lifter
 from mocap_app.progress import Progress, silent
+from mocap_app.system.files import digest
 from mocap_app.train import options, team
 from mocap_app.train.app_training import figures, refined
 from mocap_app.train.bar import say_above_bar
@@ -39,7 +38,7 @@ def train(arguments: Namespace, progress: Progress) -> Path | None:
     seed = arguments.seed
     if arguments.start_from:  # Other batches than those that it has already seen.
         weights.describe(arguments.start_from)
-        seed += int(weights.digest(arguments.start_from)[:6], 16)
+        seed += int(digest(arguments.start_from)[:6], 16)
     schedule = Schedule(arguments.steps, arguments.batch, arguments.rate, seed, arguments.repeats)
     announced = False
 
@@ -64,39 +63,39 @@ def evaluate(arguments: Namespace, progress: Progress) -> str:
     if options.is_recorded(arguments):
         return _evaluate_recorded(arguments, device, progress)
     renders = options.renders(options.motion_files(arguments.data), arguments.renders, arguments, device, progress)
-    lifters = _lifters(arguments.model or ["mott", "app"], arguments.detector, device)
-    return table("model", {name: measure(lifter, renders, device) for name, lifter in lifters.items()})
+    models = _models(arguments.model or ["mott", "app"], arguments.detector, device)
+    return table("model", {name: measure(model, renders, device) for name, model in models.items()})
 
 
-def measure(lifter: Lifter, renders: Renders, device: str) -> dict[str, float]:
-    if isinstance(lifter, WithApp):
-        looks, maps = renders.pictures(lifter.host, lifter.run)
-        return figures(refined(weights.load(lifter.path).to(device), looks, maps, device), looks)
-    looks = renders.looks(lifter, 1)
+def measure(model: registry.Model, renders: Renders, device: str) -> dict[str, float]:
+    if model.refiner:
+        looks, maps = renders.pictures(model.lifter, model.refiner.run)
+        return figures(refined(weights.load(model.refiner.path).to(device), looks, maps, device), looks)
+    looks = renders.looks(model.lifter, 1)
     return figures(looks.host, looks)
 
 
-def _lifters(names: list[str], detector: str, device: str) -> dict[str, Lifter]:
-    lifters = {name: registry.lifter(name, device) for name in names}
-    for name, lifter in lifters.items():
-        if isinstance(lifter, WithApp) and lifter.detector != detector:
-            raise MocapError(f"{name}: this APP reads {lifter.detector}'s feature maps, not {detector}'s")
-    return lifters
+def _models(names: list[str], detector: str, device: str) -> dict[str, registry.Model]:
+    models = {name: registry.model(name, device) for name in names}
+    for name, (_, refiner) in models.items():
+        if refiner and refiner.detector != detector:
+            raise MocapError(f"{name}: this APP reads {refiner.detector}'s feature maps, not {detector}'s")
+    return models
 
 
 def _evaluate_recorded(arguments: Namespace, device: str, progress: Progress) -> str:
     split = Files(arguments.data, arguments.keypoints, arguments.cameras).test()
-    lifters = _lifters(arguments.model or ["mott", *["app"] * bool(arguments.videos)], arguments.detector, device)
-    if any(isinstance(lifter, WithApp) for lifter in lifters.values()):
+    models = _models(arguments.model or ["mott", *["app"] * bool(arguments.videos)], arguments.detector, device)
+    if any(model.refiner for model in models.values()):
         videos = find_videos(split.recordings, arguments.videos)
         detector = registry.detector(arguments.detector, device, progress)
     parts = [f"{split.title}. Errors in mm, MPJVE in mm a frame, PCK and AUC in percent."]
-    for name, lifter in lifters.items():
+    for name, (lifter, refiner) in models.items():
         poses = []
         for done, recording in enumerate(split.recordings):
             progress(f"Measuring {Path(name).name}", done, len(split.recordings))
-            if isinstance(lifter, WithApp):
-                poses.append(scores.refined_poses(lifter, recording, videos[recording], detector))
+            if refiner:
+                poses.append(scores.refined_poses(lifter, refiner, recording, videos[recording], detector))
             else:
                 poses.append(scores.lifted_poses(lifter, recording))
         parts.append(table(name, scores.score(split, poses)))

@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 
-from mocap_app import overwriting
 from mocap_app.errors import MocapError
-from mocap_app.files import atomic, digest, writing
 from mocap_app.lift import weights
 from mocap_app.lift.architectures import architecture
 from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.progress import Progress
+from mocap_app.system import overwriting
+from mocap_app.system.files import atomic, digest, writing
 from mocap_app.train import team
 from mocap_app.train.app_training import train_app
 from mocap_app.train.lifter_training import train_lifter
@@ -91,7 +91,7 @@ class Run:
         if self.host:
             name = self.host.path.name
             facts |= {"host": f"host-{name}" if name == self.path.name else name}
-            facts |= {"host_sha256": weights.digest(self.host.path), "detector": self.detector}
+            facts |= {"host_sha256": digest(self.host.path), "detector": self.detector}
         return facts
 
     def _recipe(self, material: Material) -> str:

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mocap_app import keypoints
-from mocap_app.axes import aim
-from mocap_app.rotations import Y
+from mocap_app.kinematics.rotations import Y, aim
 from mocap_app.train import bodies
 from mocap_app.train.render.clips import SIDE, Rendered
 

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mocap_app.files import atomic, caching
+from mocap_app.system.cache import caching
+from mocap_app.system.files import atomic
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ import numpy as np
 from mocap_app.errors import MocapError
 from mocap_app.observations import Clip
 from mocap_app.progress import Progress
-from mocap_app.runtime import cores
+from mocap_app.system.machine import cores
 from mocap_app.video import container, limits, quicktime
 from mocap_app.video.index import Index, build_index
 

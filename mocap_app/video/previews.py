@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from mocap_app.errors import MocapError
-from mocap_app.files import scratch_file
+from mocap_app.system.cache import scratch_file
 from mocap_app.video.video import Video
 
 _SIDE = 640

@@ -65,11 +65,12 @@ def files_of(library: Distribution) -> Files:
 
 def app(scratch: Path) -> Files:
     """The app, with its detector."""
-    own = [*(ROOT / "mocap_app").rglob("*.py"), *(ROOT / "mocap_app/resources").rglob("*.*")]
+    resources = [*(ROOT / "resources").glob("*.*"), *(ROOT / "resources/style").iterdir()]
     metadata = scratch / "METADATA"
     metadata.write_text(f"Metadata-Version: 2.1\nName: {PROJECT['name']}\nVersion: {PROJECT['version']}\n")
     return (
-        {file.relative_to(ROOT).as_posix(): file for file in own}
+        {file.relative_to(ROOT).as_posix(): file for file in (ROOT / "mocap_app").rglob("*.py")}
+        | {f"mocap_app/{file.relative_to(ROOT).as_posix()}": file for file in resources}
         | {f"models/{name}": weights.weights_file(name, silent) for name in weights.SHA256}
         | {f"mocap_app-{PROJECT['version']}.dist-info/METADATA": metadata}
     )

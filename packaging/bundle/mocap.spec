@@ -14,8 +14,8 @@ sys.path.insert(0, SPECPATH)
 import contents
 import notices
 
-from mocap_app.files import RESOURCES
-from mocap_app.system_libraries import X11
+from mocap_app.system.files import RESOURCES
+from mocap_app.system.libraries import X11
 
 UNUSED = """_curses _curses_panel _dbm _gdbm _tkinter antigravity curses dbm distutils ensurepip idlelib lib2to3 nis
 pydoc_data readline setuptools shelve test this tkinter turtle turtledemo venv""".split()

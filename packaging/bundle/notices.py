@@ -21,7 +21,7 @@ def write(folder: Path, libraries: list[Distribution], binaries: Iterable[str]) 
     texts = {
         "README.md": ROOT / "docs/licences.md",
         "mocap-app/LICENSE": ROOT / "LICENSE",
-        "mocap-app/MODEL_CARD.md": ROOT / "mocap_app/resources/MODEL_CARD.md",
+        "mocap-app/MODEL_CARD.md": ROOT / "resources/MODEL_CARD.md",
         "Python/LICENSE.txt": _python_licence(),
     }
     lines, bare = [f"Python {sys.version.split()[0]}: PSF-2.0"], list(binaries)

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from mocap_app.batch.ingredients import CHUNK
-from mocap_app.files import RESOURCES
+from mocap_app.batch.dependencies import CHUNK
 from mocap_app.formats import project
+from mocap_app.system.files import RESOURCES
 from tests.batch.dask import LOOPBACK, scheduler, worker
 from tests.command import MOCAP, assert_refused, millimetres, mocap, read_csv
 from tests.footage import convert

@@ -11,11 +11,11 @@ import pytest
 
 from mocap_app import Cancelled, batch
 from mocap_app.edits import Rename
-from mocap_app.files import RESOURCES
 from mocap_app.formats import export, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.lift import weights
 from mocap_app.settings import Settings
+from mocap_app.system.files import RESOURCES
 from tests.footage import convert
 from tests.takes import walking_take
 

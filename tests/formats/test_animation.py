@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mocap_app.formats.presets import PRESETS
-from mocap_app.rotations import X, Y, Z, about
+from mocap_app.kinematics.rotations import X, Y, Z, about
 from mocap_app.skeleton import JOINTS
 from tests.formats.helpers import in_joint_order, read_bvh, read_glb, write
 from tests.takes import SPEED, make_person, make_take, random_person, steady_times, walker, walking_take

@@ -7,7 +7,7 @@ from mocap_app.errors import MocapError
 from mocap_app.formats.character import Character
 from mocap_app.formats.glb import Glb
 from mocap_app.formats.presets import PRESETS
-from mocap_app.rotations import X, Z, about, angle_between
+from mocap_app.kinematics.rotations import X, Z, about, angle_between
 from mocap_app.skeleton import CONTACTS, JOINT, JOINTS, REST
 from tests.formats.characters import STOCKY, make_character
 from tests.formats.helpers import in_joint_order, read_glb, write

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mocap_app.angles import joint_angles
 from mocap_app.edits import Rename
 from mocap_app.keypoints import KEYPOINT
+from mocap_app.kinematics.angles import joint_angles
 from mocap_app.skeleton import JOINT, JOINTS
 from tests.formats.helpers import csv_positions, read_rows, write
 from tests.takes import make_take, steady_times, walker, walking_take
@@ -64,5 +64,5 @@ def test_names_stay_text(tmp_path, file, name, cell):
 def test_angles_are_a_table_of_numbers(tmp_path):
     take = walking_take(10)
     table = np.genfromtxt(*write(take, tmp_path / "a.angles.csv"), delimiter=",", names=True)
-    for name, values in joint_angles(take.people[0]).items():
+    for name, values in joint_angles(take.people[0].rotations, take.people[0].positions).items():
         assert table[name] == pytest.approx(values, abs=0.006)

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import mocap_app
-from mocap_app.ground import FEET, on_shown_floor
-from mocap_app.rotations import Y
+from mocap_app.kinematics.rotations import Y
 from mocap_app.settings import Settings
+from mocap_app.skeleton import FEET
+from mocap_app.solve.shown_floor import on_shown_floor
 from tests.formats.helpers import csv_positions, in_joint_order, read_bvh, read_glb, write
 from tests.takes import make_take, steady_times, walker
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mocap_app.angles import joint_angles
-from mocap_app.figure import rest_pose
-from mocap_app.rotations import X, Y, Z, about
+from mocap_app.kinematics.angles import joint_angles
+from mocap_app.kinematics.mannequin import rest_pose
+from mocap_app.kinematics.rotations import X, Y, Z, about
 from mocap_app.skeleton import JOINT, JOINTS
 from tests.formats.helpers import CONSUMERS, write
 from tests.takes import make_take, steady_times, walker
@@ -75,7 +75,7 @@ def test_inverse_kinematics_finds_the_person_s_angles(fitted, name):
     found, person = fitted[name], PEOPLE[name]
     assert found["time"] == pytest.approx(TIMES[person.frames[0] : person.frames[-1] + 1])
     assert max(found["marker_error_RMS"]) < 0.015 and max(found["marker_error_max"]) < 0.04
-    rows, ours = person.frames - person.frames[0], joint_angles(person)
+    rows, ours = person.frames - person.frames[0], joint_angles(person.rotations, person.positions)
     names = {"hip_flexion": "hip_flexion", "knee_angle": "knee_flexion", "ankle_angle": "ankle_dorsiflexion"}
     names |= {"hip_rotation": "hip_internal_rotation", "elbow_flex": "elbow_flexion"}
     for coordinate, angle in names.items():

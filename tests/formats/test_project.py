@@ -17,6 +17,7 @@ from mocap_app.edits import Drag, Edit, Rename, Trim
 from mocap_app.errors import MocapError
 from mocap_app.formats import EXPORTERS, project
 from mocap_app.formats.options import ExportOptions
+from mocap_app.formats.project import schema
 from mocap_app.settings import Settings
 from tests.formats.helpers import write
 from tests.takes import make_take, random_person, steady_times, walking_take
@@ -244,3 +245,22 @@ def test_a_number_that_is_nan_is_refused(saved, field):
     rewrite(saved[0], "project.json", spoil)
     with pytest.raises(MocapError, match="damaged"):
         project.load(saved[0])
+
+
+def test_the_schema_names_every_field_and_every_edit():
+    for kind, keys in schema.RECORDS.items():
+        assert {schema.ATTRIBUTES.get((kind, key), key) for key in keys} == {field.name for field in fields(kind)}
+    assert set(schema.EDITS.values()) == set(get_args(Edit))
+
+
+@pytest.mark.parametrize(("old", "new"), [(b'"smoothing"', b'"smoothness"'), (b'"left_knee"', b'"left_shin"')])
+def test_a_key_or_a_joint_that_is_unknown_is_refused_and_not_dropped(saved, old, new):
+    rewrite(saved[0], "project.json", lambda index: index.replace(old, new))
+    with pytest.raises(MocapError, match=r"damaged.*(smoothing|left_knee)"):
+        project.load(saved[0])
+
+
+def test_joints_are_read_by_their_names(saved):
+    before = project.load(saved[0]).people[0].rotations
+    rewrite(saved[0], "project.json", lambda index: index.replace(b'["hips", "spine"', b'["spine", "hips"'))
+    np.testing.assert_array_equal(project.load(saved[0]).people[0].rotations[:, :3], before[:, [1, 0, 2]])

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 
 from mocap_app.gui import lanes
 from mocap_app.keypoints import KEYPOINT, MIRROR
-from mocap_app.lift.lifter import MOTT
+from mocap_app.registry import SHIPPED
 from mocap_app.settings import Settings
 from mocap_app.skeleton import JOINT
 from tests.gui.driver import LEFT, click, drag, pick, typing
@@ -137,14 +137,14 @@ def test_corrections_survive_another_model_and_a_bad_one_is_taken_back(editor, t
         pick(model, "Your own weights…")
         editor.settle()
 
-    load(MOTT)
-    assert document.take.settings.model == str(MOTT)
+    load(SHIPPED["mott"])
+    assert document.take.settings.model == str(SHIPPED["mott"])
     assert document.person.track.pinned[20, WRIST]
 
     (bad := tmp_path / "bad.safetensors").write_text("no weights")
     load(bad)
     assert "bad.safetensors" in editor.banners.messages["error"]
     assert "taken back" in editor.banners.messages["error"]
-    assert model.path == MOTT
+    assert model.path == SHIPPED["mott"]
     editor.press("Ctrl+Z", "Ctrl+Z")
     assert (model.currentData(), document.take.edits) == (Settings.model, ())

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from mocap_app import pipeline, refine
+from mocap_app import pipeline
 from mocap_app.edits import SwapSides
 from mocap_app.gui import lanes, theme
 from mocap_app.gui.inspector.attention import Cell
@@ -20,6 +20,7 @@ from mocap_app.gui.theme import GHOST, LIT
 from mocap_app.inspection.choice import Choice
 from mocap_app.inspection.inspector import Inspector
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS
+from mocap_app.refine import corrections
 from mocap_app.skeleton import JOINT, JOINTS
 from tests.command import read_csv
 from tests.gui.driver import LEFT, PLAIN, pause, pick, pixels, typing, wait_until
@@ -191,7 +192,7 @@ def test_saving_and_a_take_without_its_video(user, refined, tmp_path):
 
 
 def test_app_catches_up_behind_edits_and_an_export_waits(researcher, refined, tmp_path, monkeypatch):
-    user, document, gate, looks, real = researcher, researcher.document, threading.Event(), [], refine._look_again
+    user, document, gate, looks, real = researcher, researcher.document, threading.Event(), [], corrections._compute
 
     def look_again(*arguments):
         looks.append("begun")
@@ -200,7 +201,7 @@ def test_app_catches_up_behind_edits_and_an_export_waits(researcher, refined, tm
         looks.append("done")
         return real(*arguments)
 
-    monkeypatch.setattr(refine, "_look_again", look_again)
+    monkeypatch.setattr(corrections, "_compute", look_again)
     edits = SwapSides(1, 0, 40), SwapSides(2, 0, 40)
     for count, edit in enumerate(edits, 1):
         document.edit("Swap sides", edit)

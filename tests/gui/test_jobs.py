@@ -11,9 +11,9 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from mocap_app.files import cache_dir
 from mocap_app.formats import blender
 from mocap_app.gui.welcome import SAMPLE
+from mocap_app.system.cache import cache_dir
 from tests.command import mocap
 from tests.footage import convert, ffmpeg, make_form
 from tests.formats.characters import STOCKY, make_character

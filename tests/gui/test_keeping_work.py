@@ -15,8 +15,8 @@ from mocap_app.formats import EXPORTERS, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.gui import tasks
 from mocap_app.gui.export_dialog import ExportDialog
-from mocap_app.lift.lifter import MOTT
 from mocap_app.progress import silent
+from mocap_app.registry import SHIPPED
 from tests.command import mocap
 from tests.gui.driver import LEFT, click, pause, pick, pressing, typing, wait_until
 
@@ -79,7 +79,7 @@ def test_an_edit_made_during_the_save_before_closing_is_asked_about(editor, save
 @pytest.fixture
 def weights(editor, tmp_path):
     """The user's own, loaded after one edit."""
-    (path := tmp_path / "mine.safetensors").write_bytes(MOTT.read_bytes())
+    (path := tmp_path / "mine.safetensors").write_bytes(SHIPPED["mott"].read_bytes())
     editor.press("S")
     editor.expect(typing(path))
     pick(editor.workspace.settings.model, "Your own weights…")

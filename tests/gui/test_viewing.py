@@ -9,11 +9,11 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from mocap_app.angles import joint_angles
 from mocap_app.formats import project
 from mocap_app.gui import lanes, theme
 from mocap_app.gui.workspace import INSPECTOR
 from mocap_app.keypoints import KEYPOINT
+from mocap_app.kinematics.angles import joint_angles
 from mocap_app.skeleton import JOINT
 from mocap_app.video import Video, previews
 from mocap_app.video.writer import VideoWriter
@@ -62,7 +62,7 @@ def test_every_pane_follows_a_scrub(viewer, walk):
     x, y = viewer.video.to_screen(person.track.keypoints[30, KEYPOINT["right_knee"]])
     assert viewer.video.grab().toImage().pixelColor(int(x), int(y)).name() == theme.SIDES["right"]
     assert plots.cursor_line.value() == pytest.approx(33 / 30)
-    assert f"{joint_angles(person)['left_knee_flexion'][33]:.0f}°" in plots.readout.text()
+    assert f"{joint_angles(person.rotations, person.positions)['left_knee_flexion'][33]:.0f}°" in plots.readout.text()
     assert viewer.workspace.stage.viewpoint.centre[0] == pytest.approx(person.root[33, 0], abs=0.02)
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import torch
 
 from mocap_app.lift import weights
-from mocap_app.lift.app import App
-from mocap_app.lift.lifter import MOTT
+from mocap_app.refine.app import App
+from mocap_app.registry import SHIPPED
+from mocap_app.system.files import digest
 
 
 def make_host(folder, name, preset="default", **changes):
@@ -20,12 +21,12 @@ def make_host(folder, name, preset="default", **changes):
 
 
 def make_app(folder, preset="default", host=None, **changes):
-    """On the shipped MOTT, unless a host in that folder is given."""
-    host = host or shutil.copyfile(MOTT, folder / MOTT.name)
+    """On the shipped SHIPPED["mott"], unless a host in that folder is given."""
+    host = host or shutil.copyfile(SHIPPED["mott"], folder / SHIPPED["mott"].name)
     torch.manual_seed(0)
     app = App(replace(App.PRESETS[preset], **changes))
     if app.corrects:
         torch.nn.init.normal_(app.head[-2].weight, std=0.03)  # It would start with no correction at all.
-    facts = {"host": host.name, "host_sha256": weights.digest(host), "detector": "blazepose"}
+    facts = {"host": host.name, "host_sha256": digest(host), "detector": "blazepose"}
     weights.save(path := folder / "own.safetensors", "app", app, **facts)
     return path

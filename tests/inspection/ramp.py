@@ -32,4 +32,4 @@ def ramp_take(take, folder, model, mirrored):
     track = replace(track, frames=np.array([FRAME]), keypoints=points, crops=np.array([CROP], np.float32))
     seen = replace(take.observations, clip=clip, tracks={1: track}, cuts=(), background=np.eye(3)[None])
     settings = replace(take.settings, model=str(model), mirrored=mirrored)
-    return pipeline.revise(replace(take, observations=seen, refinement=None), settings, (), look=False)
+    return pipeline.revise(replace(take, observations=seen, refinement=None), settings, (), refine=False)

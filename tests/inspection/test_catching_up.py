@@ -19,7 +19,7 @@ def stages_of(work):
 
 
 def test_a_quick_pass_and_catching_up_give_what_a_fresh_run_does(take):
-    quick, stages = stages_of(lambda progress: pipeline.revise(take, take.settings, EDITS, progress, look=False))
+    quick, stages = stages_of(lambda progress: pipeline.revise(take, take.settings, EDITS, progress, refine=False))
     assert quick.behind
     assert "Refining" not in stages
     caught_up = pipeline.revise(quick, take.settings, EDITS)
@@ -36,7 +36,7 @@ def test_an_edit_that_moves_nothing_needs_no_look(take):
 
 
 def test_a_project_that_was_saved_behind_catches_up(take, tmp_path):
-    pipeline.revise(take, take.settings, EDITS, look=False).export(path := tmp_path / "behind.mocap")
+    pipeline.revise(take, take.settings, EDITS, refine=False).export(path := tmp_path / "behind.mocap")
     assert not mocap_app.capture(path).behind
 
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from mocap_app import cli
-from mocap_app.files import RESOURCES
+from mocap_app.system.files import RESOURCES
 from tests.command import assert_refused, mocap
 from tests.footage import ffmpeg
 from tests.inspection.ramp import ramp_take

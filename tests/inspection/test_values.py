@@ -11,8 +11,8 @@ from mocap_app.edits import Discard, Split
 from mocap_app.inspection import networks
 from mocap_app.inspection.compare import Comparer
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS
-from mocap_app.lift import app
 from mocap_app.lift.lifter import NetworkLifter
+from mocap_app.refine import app
 from mocap_app.skeleton import JOINT, JOINTS
 from tests.inspection import ramp
 from tests.inspection.models import make_app, make_host
@@ -21,7 +21,7 @@ J, K = len(JOINTS), len(KEYPOINTS)
 
 
 def using(take, model, **settings):
-    return pipeline.revise(take, replace(take.settings, model=str(model), **settings), take.edits, look=False)
+    return pipeline.revise(take, replace(take.settings, model=str(model), **settings), take.edits, refine=False)
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -138,7 +138,7 @@ def test_without_the_video_the_lifter_s_maps_and_the_comparison_remain(take, tmp
 
 
 def test_people_gaps_and_absence(take, inspect):
-    edited = pipeline.revise(take, take.settings, [Split(1, 20, 2), Discard(1, 8, 11)], look=False)
+    edited = pipeline.revise(take, take.settings, [Split(1, 20, 2), Discard(1, 8, 11)], refine=False)
     assert inspect(edited, 1, 25).notes == ("Person 1 is not in frame 25.",)
     assert inspect(edited, 2, 25).sampling.frame == 25
     assert inspect(edited, 1, 8).sampling.frame == 7

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from mocap_app.keypoints import KEYPOINTS
-from mocap_app.lift.app import POSE_CHANNELS, App, sample
 from mocap_app.lift.inputs import FRAME_CHANNELS, POINT_CHANNELS
 from mocap_app.lift.layers import Attention, recording
 from mocap_app.lift.mott import Mott
 from mocap_app.lift.protocol import BODY_CHANNELS, JOINT_CHANNELS
+from mocap_app.refine.app import POSE_CHANNELS, App, sample
 from mocap_app.skeleton import JOINTS
 
 J, K = len(JOINTS), len(KEYPOINTS)

@@ -7,45 +7,48 @@ import pytest
 import torch
 from safetensors.numpy import load_file, save_file
 
+from mocap_app import registry
 from mocap_app.errors import MocapError
-from mocap_app.lift import lifter, weights
-from mocap_app.lift.app import POSE_CHANNELS, App
-from mocap_app.lift.app_inputs import AppInputs
+from mocap_app.lift import weights
 from mocap_app.lift.mott import Mott
 from mocap_app.lift.windows import lift
+from mocap_app.refine.app import POSE_CHANNELS, App
+from mocap_app.refine.inputs import RefinerInputs
 from mocap_app.skeleton import JOINTS
 from tests.lift.test_networks import windows
 from tests.lift.test_windows import walking_points
 
 
 def test_the_bundled_weights_stay_under_40_megabytes():
-    assert lifter.MOTT.stat().st_size + lifter.APP.stat().st_size < 40e6
+    assert registry.SHIPPED["mott"].stat().st_size + registry.SHIPPED["app"].stat().st_size < 40e6
 
 
 def test_compiled_mott_agrees_with_torch():
     torch.manual_seed(0)
     given = windows(81, 3)
     with torch.no_grad():
-        expected = weights.load(lifter.MOTT)(*given)
-    for compiled, plain in zip(lifter.mott("cpu")(*(part.numpy() for part in given)), expected, strict=True):
+        expected = weights.load(registry.SHIPPED["mott"])(*given)
+    for compiled, plain in zip(
+        registry.model("mott", "cpu").lifter(*(part.numpy() for part in given)), expected, strict=True
+    ):
         np.testing.assert_allclose(compiled, plain, atol=1e-3)
 
 
 def test_compiled_app_agrees_with_torch():
-    rng, model = np.random.default_rng(0), weights.load(lifter.APP)
+    rng, model = np.random.default_rng(0), weights.load(registry.SHIPPED["app"])
     arrays = [rng.random((2, 1, len(JOINTS), width), np.float32) for width in (2, POSE_CHANNELS, 32)]
     maps = [rng.random((2, channels, 64 >> i, 64 >> i), np.float32) for i, channels in enumerate(model.config.channels)]
     with torch.no_grad():
         expected = model(*map(torch.from_numpy, arrays + maps))[0].numpy()
     assert abs(expected).max() > 1e-3
-    compiled = lifter.app("cpu").shifts(AppInputs(*arrays, np.eye(3)[None, None]), maps)
+    compiled = registry.model("app", "cpu").refiner(RefinerInputs(*arrays, np.eye(3)[None, None]), maps)
     np.testing.assert_allclose(compiled, expected, atol=1e-4)
 
 
 def test_a_centre_frame_model_loads_from_its_file_alone_and_lifts_every_frame(tmp_path):
     config = replace(Mott.PRESETS["paper-27"], width=32, hidden=32, jttt_width=32, htt_layers=1, jttt_layers=1)
     weights.save(tmp_path / "own.safetensors", "mott", Mott(config))
-    model = lifter.from_file(tmp_path / "own.safetensors", "cpu")
+    model = registry.model(str(tmp_path / "own.safetensors"), "cpu").lifter
     assert (model.window, model.centre) == (27, True)
     assert lift(model, walking_points(10), np.zeros(10)).positions.shape == (
         10,
@@ -57,7 +60,7 @@ def test_a_centre_frame_model_loads_from_its_file_alone_and_lifts_every_frame(tm
 def test_a_pickle_is_refused_unread(tmp_path):
     torch.save({"weight": torch.zeros(1)}, tmp_path / "old.pt")
     with pytest.raises(MocapError, match=r"old\.pt: not a weights file"):
-        lifter.from_file(tmp_path / "old.pt", "cpu")
+        registry.model(str(tmp_path / "old.pt"), "cpu")
 
 
 @pytest.mark.parametrize(
@@ -71,12 +74,12 @@ def test_a_pickle_is_refused_unread(tmp_path):
 def test_a_file_that_misdescribes_itself_is_refused(tmp_path, card, message):
     save_file({"x": np.zeros(1, np.float16)}, tmp_path / "odd.safetensors", {"mocap_app": json.dumps(card)})
     with pytest.raises(MocapError, match=message):
-        lifter.from_file(tmp_path / "odd.safetensors", "cpu")
+        registry.model(str(tmp_path / "odd.safetensors"), "cpu")
 
 
 def test_app_refuses_to_run_without_its_own_host(tmp_path):
     with pytest.raises(MocapError, match=r"needs the lifter that it was trained on, mott\.safetensors"):
-        lifter.from_file(shutil.copyfile(lifter.APP, tmp_path / "app.safetensors"), "cpu")
+        registry.model(str(shutil.copyfile(registry.SHIPPED["app"], tmp_path / "app.safetensors")), "cpu")
 
 
 def without_checksum(source, path, change=lambda tensors: None):
@@ -87,7 +90,7 @@ def without_checksum(source, path, change=lambda tensors: None):
     return path
 
 
-@pytest.mark.parametrize("source", [lifter.MOTT, lifter.APP], ids=["mott", "app"])
+@pytest.mark.parametrize("source", [registry.SHIPPED["mott"], registry.SHIPPED["app"]], ids=["mott", "app"])
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
@@ -104,7 +107,7 @@ def test_damaged_weights_are_refused_before_any_work(tmp_path, source, spoil, ca
     weights.describe(path)
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(MocapError, match=f"own.safetensors: .*{cause}"):
-        lifter.from_file(path, "cpu")
+        registry.model(str(path), "cpu")
 
 
 def test_whole_tensors_of_zeros_are_refused(tmp_path):
@@ -113,7 +116,7 @@ def test_whole_tensors_of_zeros_are_refused(tmp_path):
             tensors[name] = np.zeros_like(tensors[name])
 
     with pytest.raises(MocapError, match="of its numbers are zeros"):
-        weights.load(without_checksum(lifter.MOTT, tmp_path / "own.safetensors", blank))
+        weights.load(without_checksum(registry.SHIPPED["mott"], tmp_path / "own.safetensors", blank))
 
 
 @pytest.mark.parametrize("preset", App.PRESETS)
@@ -124,4 +127,12 @@ def test_tensors_that_start_as_zeros_are_no_damage_but_one_changed_bit_is(tmp_pa
     content[-2] ^= 1
     path.write_bytes(content)
     with pytest.raises(MocapError, match="checksum is wrong"):
+        weights.load(path)
+
+
+def test_weights_state_their_joints_and_others_are_refused(tmp_path):
+    weights.save(path := tmp_path / "own.safetensors", "mott", weights.load(registry.SHIPPED["mott"]))
+    assert weights.describe(path)["names"]["joints"] == [*JOINTS]
+    path.write_bytes(path.read_bytes().replace(b"left_toe", b"left_tip"))
+    with pytest.raises(MocapError, match="is for other joints"):
         weights.load(path)

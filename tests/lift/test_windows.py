@@ -3,26 +3,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mocap_app.lift import inputs, lifter, protocol
-from mocap_app.lift.stretches import Lens, stretches
+from mocap_app import registry
+from mocap_app.camera.model import Camera, Intrinsics
+from mocap_app.lift import inputs, protocol
+from mocap_app.lift.segments import points_of, segments_of
 from mocap_app.lift.windows import lift, window_starts
 from mocap_app.skeleton import MIRROR as MIRRORED_JOINTS
 from tests.takes import SIZE, steady_times, walker
 
-LENS = Lens(0.8 * max(SIZE), *SIZE, False)
+LENS = Intrinsics(*SIZE, 0.8 * max(SIZE))
 
 
 def walking_points(count, fps=30.0, heading=np.pi / 2):
-    return LENS.points(walker(steady_times(count, fps), heading=heading).track)
+    return points_of(walker(steady_times(count, fps), heading=heading).track, LENS)
 
 
 def lifted(points, model=None):
-    return lift(model or lifter.mott("cpu"), points, np.zeros(len(points)))
+    return lift(model or registry.model("mott", "cpu").lifter, points, np.zeros(len(points)))
 
 
 class Counting:
     def __init__(self):
-        self.inner, self.windows = lifter.mott("cpu"), 0
+        self.inner, self.windows = registry.model("mott", "cpu").lifter, 0
         self.window, self.centre = self.inner.window, False
 
     def __call__(self, points, frames):
@@ -77,17 +79,18 @@ def test_an_edit_lifts_only_the_windows_that_it_touches():
 @pytest.mark.parametrize(("fps", "tolerance"), [(24, 0.002), (60, 0.002), (240, 0.002), (5, 0.02)])
 def test_any_frame_rate_gives_the_same_points(fps, tolerance):
     times = steady_times(2 * fps + 1, fps)
-    (stretch,) = stretches(walker(times).track, LENS, times, ())
-    assert len(stretch.times) == 61
-    assert abs(stretch.points - walking_points(61))[..., inputs.RAY].mean() < tolerance
-    assert (stretch.age.max() > 0) == (fps < 24)
+    (segment,) = segments_of(1, walker(times).track, Camera.still(LENS, len(times)), times, ())
+    assert len(segment.times) == 61
+    assert abs(segment.points - walking_points(61))[..., inputs.RAY].mean() < tolerance
+    assert (segment.age.max() > 0) == (fps < 24)
 
 
 def test_short_gaps_are_bridged_and_long_gaps_and_cuts_are_not():
     times = steady_times(150)
     track = walker(times, [*range(30), *range(40, 70), *range(100, 150)]).track
-    assert [(s.frames[0], s.frames[-1], s.shot) for s in stretches(track, LENS, times, (120,))] == [
-        (0, 69, 0),
-        (100, 119, 0),
-        (120, 149, 1),
+    segments = segments_of(1, track, Camera.still(LENS, len(times)), times, (120,))
+    assert [(segment.frames[0], segment.frames[-1]) for segment in segments] == [
+        (0, 69),
+        (100, 119),
+        (120, 149),
     ]

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import mocap_app
-from mocap_app.files import RESOURCES
+from mocap_app.system.files import RESOURCES
 from tests.command import millimetres, read_csv
 from tests.manual import DOCS, commands
 from tests.shipping.checks import ROOT, assert_window_opens, check

@@ -1,26 +1,29 @@
 """The solver alone: a known motion goes in as a lifter would give it, with a lifter's errors."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mocap_app.axes import ARMS, LEGS, aim
+from mocap_app.camera.gravity import upright_rotations
+from mocap_app.camera.model import Camera, Intrinsics
+from mocap_app.camera.motion import has_moved
 from mocap_app.edits import SetContact
-from mocap_app.ground import FEET
-from mocap_app.lift.stretches import Lens, Stretch
+from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.rotations import X, Y, Z, about, aim, angle_between
+from mocap_app.lift.segments import LiftedSegment
 from mocap_app.lift.windows import Lifted
-from mocap_app.rotations import X, Y, Z, about, angle_between
 from mocap_app.settings import Settings
-from mocap_app.skeleton import JOINTS, MIRROR, OFFSETS, REST, forward_kinematics, joint_positions
-from mocap_app.solve.attitude import has_moved
+from mocap_app.skeleton import FEET, JOINTS, MIRROR, OFFSETS, REST, forward_kinematics, joint_positions
 from mocap_app.solve.bones import fit_offsets, fit_orientations
-from mocap_app.solve.shot import Part, Shot, solve_shot
-from mocap_app.solve.signals import blur, calm
-from mocap_app.solve.sizes import find_scales
+from mocap_app.solve.filters import blur, denoise
+from mocap_app.solve.heights import find_scales
+from mocap_app.solve.shot import Shot, solve_shot
 from tests.takes import random_person, steady_times, walker
 
-LENS = Lens(900.0, 1280, 720, False)
+LENS = Intrinsics(1280, 720, 900.0)
 EYE = np.array([1.0, 2.2, 4.0])
 TILTED = aim(np.array([0.0, -0.3, -1.0]), -Y) @ about(Z, 0.3)
 ANKLES = [leg.end for leg in LEGS]
@@ -45,18 +48,21 @@ def seen(positions, orientations, contacts, eye=EYE, axes=TILTED, noise=0.01, nu
         contacts=contacts.astype(float),
         features=None,
     )
-    return Part(number, Stretch(np.arange(count), 0, steady_times(count), None, None, np.zeros((count, 3))), lifted)
+    return LiftedSegment(number, np.arange(count), steady_times(count), None, None, np.zeros((count, 3)), True, lifted)
 
 
-def shot_of(parts, background=None):
-    count = len(parts[0].stretch.times)
+def shot_of(segments, background=None):
+    count = len(segments[0].times)
     background = np.tile(np.eye(3), (count, 1, 1)) if background is None else background
-    return Shot.of(slice(0, count), steady_times(count), background, has_moved(background, LENS), LENS, parts)
+    camera = replace(Camera.still(LENS, count), moving=np.full(count, has_moved(background, LENS)))
+    rotations = upright_rotations(camera, background, steady_times(count), [each.up_estimate for each in segments])
+    camera.positions.flags.writeable = rotations.flags.writeable = False  # The solver may not change its camera.
+    return Shot(0, steady_times(count), replace(camera, rotations=rotations), segments)
 
 
-def solve(part, background=None, overrides=(), **choices):
-    offsets = fit_offsets([part.lifted])
-    (solved,), _, _ = solve_shot(shot_of([part], background), {1: (offsets, 1.0)}, Settings(**choices), overrides)
+def solve(segment, background=None, overrides=(), **choices):
+    offsets = fit_offsets([segment.lifted])
+    (solved,), _ = solve_shot(shot_of([segment], background), {1: (offsets, 1.0)}, Settings(**choices), overrides)
     return joint_positions(offsets, solved.root, solved.orientations), solved
 
 
@@ -135,14 +141,14 @@ def test_contacts_carry_the_path_when_the_camera_pans_and_travels(walk):
 
 
 def test_the_user_can_lift_a_foot_and_raise_the_floor(walk):
-    part = seen(*walk)
-    assert not solve(part, overrides=[SetContact(1, "left", 0, 40, False)])[1].contacts[:40, :2].any()
-    np.testing.assert_allclose(solve(part, floor=0.1)[0], solve(part)[0] - 0.1 * Y, atol=1e-6)
+    segment = seen(*walk)
+    assert not solve(segment, overrides=[SetContact(1, "left", 0, 40, False)])[1].contacts[:40, :2].any()
+    np.testing.assert_allclose(solve(segment, floor=0.1)[0], solve(segment)[0] - 0.1 * Y, atol=1e-6)
 
 
 def test_people_below_the_main_person_share_one_floor():
-    parts = [seen(*standing(30), eye=EYE + drop * Y, number=n) for n, drop in enumerate((0, 1.5, 1.7), 1)]
-    solved, _, _ = solve_shot(shot_of(parts), dict.fromkeys((1, 2, 3), (OFFSETS, 1.0)), Settings(), ())
+    segments = [seen(*standing(30), eye=EYE + drop * Y, number=n) for n, drop in enumerate((0, 1.5, 1.7), 1)]
+    solved, _, _ = solve_shot(shot_of(segments), dict.fromkeys((1, 2, 3), (OFFSETS, 1.0)), Settings(), ())
     roof, first, second = (each.root[:, 1].mean() for each in solved)
     assert first - roof == pytest.approx(-1.5, abs=0.1)
     assert second == pytest.approx(first, abs=0.01)
@@ -159,14 +165,14 @@ def test_a_child_on_the_same_floor_comes_out_smaller():
 @given(st.integers(0, 2**31), st.integers(1, 12))
 def test_whatever_the_lifter_says_bones_are_symmetric_and_hinges_bend_one_way(seed, count):
     person = random_person(range(count + 1), seed)
-    part = seen(*forward_kinematics(person.offsets, person.root, person.rotations), person.contacts)
-    offsets = fit_offsets([part.lifted])
+    segment = seen(*forward_kinematics(person.offsets, person.root, person.rotations), person.contacts)
+    offsets = fit_offsets([segment.lifted])
     np.testing.assert_allclose(offsets[MIRROR] * [-1, 1, 1], offsets)
-    positions, solved = solve(part)
+    positions, solved = solve(segment)
     assert np.isfinite(positions).all()
     np.testing.assert_allclose(np.linalg.det(solved.orientations), 1, atol=1e-6)
     for limb in ARMS + LEGS:
-        upper, lower = np.diff(positions[:, limb.base : limb.end + 1], axis=1).swapaxes(0, 1)
+        upper, lower = limb.bones(positions)
         bend = np.einsum("ga,gab->gb", np.cross(upper, lower), solved.orientations[:, limb.base])
         assert (bend @ limb.hinge > -1e-6).all()
         np.testing.assert_allclose(np.cross(bend, limb.hinge), 0, atol=1e-6)
@@ -182,18 +188,20 @@ def test_a_straight_limb_keeps_a_steady_twist():
 def test_smoothing_drops_jitter_and_keeps_a_punch():
     punch = 0.5 * np.exp(-(((steady_times(120) - 2) / 0.1) ** 2))[:, None] * X
     noisy = punch + np.random.default_rng(0).normal(0, 0.002, punch.shape)
-    smooth = calm(noisy, np.full(120, 0.04))
+    smooth = denoise(noisy, np.full(120, 0.04))
     assert np.diff(smooth[:40], 2, axis=0).std() < 0.1 * np.diff(noisy[:40], 2, axis=0).std()
     assert abs(np.diff(smooth, axis=0)).max() > 0.95 * abs(np.diff(punch, axis=0)).max()
-    np.testing.assert_array_equal(calm(noisy, np.zeros(120)), noisy)
+    np.testing.assert_array_equal(denoise(noisy, np.zeros(120)), noisy)
 
 
 def test_a_long_tracking_shot_keeps_its_distance_and_its_floor():
     person = walker(steady_times(3600))
     truth, orientations = forward_kinematics(person.offsets, person.root, person.rotations)
-    part = seen(truth, orientations, person.contacts, eye=truth[:, 0] * X + [0, 1.5, 4])
-    part.lifted.up[:] = part.lifted.up @ about(Z, 0.03)  # Taken at its word, this would be a climb of three metres.
+    segment = seen(truth, orientations, person.contacts, eye=truth[:, 0] * X + [0, 1.5, 4])
+    segment.lifted.up[:] = segment.lifted.up @ about(
+        Z, 0.03
+    )  # Taken at its word, this would be a climb of three metres.
     shake = np.eye(3) + 10 * np.outer(X, Z) * (-1) ** np.arange(3600)[:, None, None]
-    positions, _ = solve(part, shake)
+    positions, _ = solve(segment, shake)
     assert np.linalg.norm(positions[-1, 0] - positions[0, 0]) == pytest.approx(0.9 * 120, rel=0.03)
     assert abs(positions[..., 1] - truth[..., 1]).mean() < 0.03

@@ -3,10 +3,10 @@ import os
 import pytest
 import torch
 
-from mocap_app.files import cache_dir
 from mocap_app.formats import bvh
 from mocap_app.formats.options import ExportOptions
 from mocap_app.progress import silent
+from mocap_app.system.cache import cache_dir
 from tests.takes import make_take, steady_times, walker
 from tests.train.commands import TINY_APP, TINY_MOTT, TINY_RENDERS, run
 

@@ -13,6 +13,7 @@ from mocap_app.errors import MocapError
 from mocap_app.lift import architectures, weights
 from mocap_app.lift.inputs import FRAME_CHANNELS
 from mocap_app.lift.lifter import NetworkLifter
+from mocap_app.system.files import digest
 from mocap_app.train.ablation import MOTT_PARTS
 from mocap_app.train.configure import configure
 from tests.manual import examples
@@ -65,7 +66,7 @@ def test_mixste_is_trained_and_hosts_app(mixste, motion, tmp_path):
     words = "train", motion, *TINY_RENDERS, "--steps=1", "--batch=2"
     host = run(*words, "--model=mixste", "--set=window=27", "--set=depth=1", "-o", tmp_path / "host")
     app = run(*words, "--model=app", "--set=layers=1", "--host", host, "-o", tmp_path / "app")
-    assert weights.describe(Path(app))["host_sha256"] == weights.digest(Path(host))
+    assert weights.describe(Path(app))["host_sha256"] == digest(Path(host))
 
 
 @pytest.mark.parametrize("part", MOTT_PARTS)

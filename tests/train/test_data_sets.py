@@ -12,17 +12,16 @@ import numpy as np
 import pytest
 
 from mocap_app import registry
-from mocap_app.axes import ARMS, LEGS
 from mocap_app.detect import crops
 from mocap_app.errors import MocapError
-from mocap_app.files import cache_dir
 from mocap_app.formats import project
+from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.rotations import Y, angle_between
 from mocap_app.lift import inputs, protocol, weights
-from mocap_app.lift.lifter import from_file
 from mocap_app.lift.windows import lift
 from mocap_app.progress import silent
-from mocap_app.rotations import Y, angle_between
 from mocap_app.skeleton import CONTACTS, JOINT, forward_kinematics
+from mocap_app.system.cache import cache_dir
 from mocap_app.train import loop, store
 from mocap_app.train.bodies import Bodies
 from mocap_app.train.corpus import build_corpus, bvh_files
@@ -159,7 +158,7 @@ def test_app_is_trained_on_videos_and_gives_a_take(folder, centre_lifter, short_
 def test_the_app_shows_such_weights_only_the_points_that_they_know(centre_lifter):
     points = np.random.default_rng(0).uniform(0.1, 0.3, (3, 25, inputs.POINT_CHANNELS)).astype(np.float32)
     points[..., inputs.SEEN] = 1
-    lifter = from_file(Path(centre_lifter), "cpu")
+    lifter = registry.model(centre_lifter, "cpu").lifter
     rich, bare = (lift(lifter, p, np.zeros(3)) for p in (points, inputs.restrict(points, SHARED)))
     np.testing.assert_array_equal(rich.positions, bare.positions)
 

@@ -14,9 +14,10 @@ import torch
 from mocap_app import runtime
 from mocap_app.detect import blazepose
 from mocap_app.errors import Cancelled
-from mocap_app.files import cache_dir
 from mocap_app.formats import project
 from mocap_app.lift import weights
+from mocap_app.system.cache import cache_dir
+from mocap_app.system.files import digest
 from mocap_app.train import ablation, loop, team
 from mocap_app.train.bar import TrainingBar
 from tests.disks import full_disk, lose_a_block
@@ -88,7 +89,7 @@ def test_the_app_runs_the_weights(app, short_clip, tmp_path):
     run("run", short_clip, "--end=0.3", "--model", app, "-o", tmp_path / "take.mocap")
     take = project.load(tmp_path / "take.mocap")
     assert np.isfinite(take.people[0].positions).all()
-    assert take.refinement.weights == weights.digest(Path(app)) and take.refinement.shifts.any()
+    assert take.refinement.weights == digest(Path(app)) and take.refinement.shifts.any()
 
 
 @pytest.mark.parametrize("model", ["lifter", "app"])

@@ -143,5 +143,5 @@ def _track(person: list[Sighting], clip: Clip) -> Track:
     middles = (keypoints * given[..., None]).sum(1) / given.sum(1, keepdims=True)
     keypoints = np.where(given[..., None], keypoints, middles[:, None])
     confidence = points[..., 2] * _inside(keypoints, (clip.width, clip.height))
-    hints, crops = np.full((*given.shape, 4), np.nan), np.full((len(frames), 4), np.nan)
-    return Track(frames, keypoints, confidence, hints, crops, np.zeros_like(given))
+    detector_3d, crops = np.full((*given.shape, 4), np.nan), np.full((len(frames), 4), np.nan)
+    return Track(frames, keypoints, confidence, detector_3d, crops, np.zeros_like(given))

@@ -1,1 +1,1 @@
-"""The Sampling, Attention and Compare panels, and `mocap inspect`, which draws their figures without a window."""
+"""The Sampling, Attention and Compare panels."""

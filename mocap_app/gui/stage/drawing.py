@@ -8,12 +8,12 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 from scipy.sparse import csr_array
 
-from mocap_app import figure
 from mocap_app.gui import theme
 from mocap_app.gui.frames import nearest_row, row_of
 from mocap_app.gui.stage.meshes import Mesh, MeshPainter
 from mocap_app.gui.stage.scene import Scene
 from mocap_app.gui.stage.viewpoint import Viewpoint
+from mocap_app.kinematics import mannequin
 from mocap_app.skeleton import CONTACTS, JOINT, JOINTS, PARENTS, STATURE, TIPS, forward_kinematics
 from mocap_app.take import Person, Take
 
@@ -136,13 +136,13 @@ def _points(person: Person, row: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=32)
-def _figure(offsets: bytes) -> figure.Figure:
-    body = figure.build(np.frombuffer(offsets).reshape(-1, 3))
+def _figure(offsets: bytes) -> mannequin.Figure:
+    body = mannequin.build(np.frombuffer(offsets).reshape(-1, 3))
     # A dense product would be shared among threads, and wait for cores that a capture is using.
     return replace(body, weights=csr_array(body.weights))
 
 
-def _posed(person: Person, row: int) -> tuple[figure.Figure, np.ndarray, np.ndarray]:
+def _posed(person: Person, row: int) -> tuple[mannequin.Figure, np.ndarray, np.ndarray]:
     """The person's figure, its vertices in that row, and (V, 1) how brightly each is lit."""
     body = _figure(person.offsets.astype(float).tobytes())
     vertices, normals = body.posed(*_joints(person, row))
@@ -152,7 +152,7 @@ def _posed(person: Person, row: int) -> tuple[figure.Figure, np.ndarray, np.ndar
 def _body(person: Person, row: int, chosen: bool) -> Mesh:
     body, vertices, light = _posed(person, row)
     seen = body.weights @ (person.confidence[row] > 0)
-    return Mesh(vertices, body.faces, _tinted(figure.COLOURS[body.zones], seen, chosen) * light)
+    return Mesh(vertices, body.faces, _tinted(mannequin.COLOURS[body.zones], seen, chosen) * light)
 
 
 def _ghost(person: Person, row: int, aside: np.ndarray) -> Mesh:

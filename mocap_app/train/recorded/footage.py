@@ -10,14 +10,14 @@ from mocap_app.detect import crops
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
 from mocap_app.errors import MocapError
-from mocap_app.files import cache_dir
 from mocap_app.keypoints import pairs
-from mocap_app.lift.app_inputs import AppInputs, app_inputs, crop_axes
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.protocol import Lifter
 from mocap_app.lift.windows import Lifted
 from mocap_app.progress import Progress
+from mocap_app.refine.inputs import RefinerInputs, crop_axes, refiner_inputs
 from mocap_app.skeleton import JOINTS
+from mocap_app.system.cache import cache_dir
 from mocap_app.train import provenance
 from mocap_app.train.feature_cache import FeatureCache
 from mocap_app.train.looks import GAP, Looks
@@ -78,12 +78,12 @@ def shared_rows(recording: Recording, middles: np.ndarray, run: int) -> np.ndarr
     return (middles[:, None] + np.arange(run) - run // 2).clip(0, len(recording.grid) - 1)
 
 
-def inputs_at(recording: Recording, lifted: Lifted, rows: np.ndarray) -> AppInputs:
+def inputs_at(recording: Recording, lifted: Lifted, rows: np.ndarray) -> RefinerInputs:
     frames = nearest_frames(recording, rows)
     squares = crops_at(recording, frames[:, rows.shape[1] // 2])
     points = crops.from_picture(recording.pixels[frames][:, :, TO_KEYPOINTS], squares[:, None])
     axes = crop_axes(recording.camera.rays(squares[:, :2]), squares[:, 3]).astype(np.float32)
-    return app_inputs(lifted, rows, points, np.broadcast_to(SEEN, points.shape[:-1]), axes)
+    return refiner_inputs(lifted, rows, points, np.broadcast_to(SEEN, points.shape[:-1]), axes)
 
 
 def _paired_rows(recording: Recording, count: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mocap_app.errors import MocapError
-from mocap_app.rotations import unit
+from mocap_app.kinematics.rotations import unit
 from mocap_app.train.recorded import archive
 from mocap_app.train.recorded.calibration import Calibration
 from mocap_app.train.recorded.recording import Camera, Recording, Split

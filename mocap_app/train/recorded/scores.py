@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from mocap_app.detect.protocol import Detector
-from mocap_app.lift.app_inputs import spread
-from mocap_app.lift.lifter import WithApp
+from mocap_app.kinematics.interpolation import cubic
 from mocap_app.lift.protocol import Lifter
+from mocap_app.refine.inputs import interpolate_shifts
+from mocap_app.refine.protocol import Refiner
 from mocap_app.settings import Settings
-from mocap_app.solve.person import resample
 from mocap_app.train import metrics
 from mocap_app.train.recorded import footage
 from mocap_app.train.recorded.answers import lift_recording
@@ -25,9 +25,9 @@ def lifted_poses(lifter: Lifter, recording: Recording) -> np.ndarray:
     return _at_frames(lift_recording(lifter, recording).positions, recording)
 
 
-def refined_poses(app: WithApp, recording: Recording, path: Path, detector: Detector) -> np.ndarray:
+def refined_poses(lifter: Lifter, app: Refiner, recording: Recording, path: Path, detector: Detector) -> np.ndarray:
     """Likewise. APP reads as many images as it does in the app, and its corrections are interpolated between them."""
-    lifted, count = lift_recording(app.host, recording), len(recording.grid)
+    lifted, count = lift_recording(lifter, recording), len(recording.grid)
     step = app.run if app.run > 1 else Settings().stride
     rows = footage.shared_rows(recording, np.arange(0, count + app.run // 2, step).clip(0, count - 1), app.run)
     shifts = []
@@ -35,12 +35,12 @@ def refined_poses(app: WithApp, recording: Recording, path: Path, detector: Dete
         for some in np.split(rows, range(_BATCH, len(rows), _BATCH)):
             frames = footage.nearest_frames(recording, some[:, app.run // 2])
             maps = detector.features(footage.images(recording, video, frames, detector.size))
-            shifts.append(app.shifts(footage.inputs_at(recording, lifted, some), maps))
-    return _at_frames(lifted.positions + spread(np.concatenate(shifts), rows, count), recording)
+            shifts.append(app(footage.inputs_at(recording, lifted, some), maps))
+    return _at_frames(lifted.positions + interpolate_shifts(np.concatenate(shifts), rows, count), recording)
 
 
 def _at_frames(positions: np.ndarray, recording: Recording) -> np.ndarray:
-    return resample(positions[:, SEVENTEEN], recording.grid, recording.times)
+    return cubic(recording.times, recording.grid, positions[:, SEVENTEEN])
 
 
 def score(split: Split, poses: Sequence[np.ndarray]) -> dict[str, dict[str, float]]:

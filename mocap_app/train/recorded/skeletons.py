@@ -7,9 +7,9 @@ forearms, and the hands' and feet's own motion.
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from mocap_app.axes import ARMS, LEGS, basis
+from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.rotations import X, Y, basis, between, rotate, unit
 from mocap_app.lift.inputs import RATE
-from mocap_app.rotations import X, Y, between, rotate, unit
 from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, PARENTS
 from mocap_app.train.recorded.recording import SEVENTEEN
 
@@ -34,8 +34,8 @@ def complete(joints: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         # A foot is square to its shank, but lies flat while an upright leg stands on it.
         shank = turns[:, leg.middle]
         flat = (down * shank[:, 1, 1].clip(0))[:, None]
-        turns[:, leg.end] = turns[:, leg.end + 1] = basis(shank @ X, (1 - flat) * (shank @ Y) + flat * Y)
-        at[:, leg.end + 1] = at[:, leg.end] + turns[:, leg.end] @ OFFSETS[leg.end + 1]
+        turns[:, leg.end] = turns[:, leg.toe] = basis(shank @ X, (1 - flat) * (shank @ Y) + flat * Y)
+        at[:, leg.toe] = at[:, leg.end] + turns[:, leg.end] @ OFFSETS[leg.toe]
     shape = *joints.shape[:2], len(JOINTS), 3
     return at.reshape(shape), turns.reshape(*shape, 3), planted.repeat(2, axis=-1)
 
@@ -50,14 +50,14 @@ def _trunk(at: np.ndarray, turns: np.ndarray) -> None:
     turns[:, _UPPER_CHEST] = basis(girdle, upper)
     turns[:, _NECK] = turns[:, _HEAD] = basis(girdle, at[:, _HEAD] - at[:, _UPPER_CHEST])
     for arm, other in (ARMS, ARMS[::-1]):
-        at[:, arm.base - 1] = 0.57 * at[:, arm.base] + 0.43 * at[:, other.base]
-        turns[:, arm.base - 1] = turns[:, _UPPER_CHEST]
+        at[:, arm.collar] = 0.57 * at[:, arm.base] + 0.43 * at[:, other.base]
+        turns[:, arm.collar] = turns[:, _UPPER_CHEST]
 
 
 def _limbs(at: np.ndarray, turns: np.ndarray) -> None:
     """A bent limb shows its own hinge. A straight one has swung from its rest without a twist."""
     for limb in ARMS + LEGS:
-        upper, lower = unit(np.diff(at[:, limb.base : limb.end + 1], axis=1)).swapaxes(0, 1)
+        upper, lower = unit(np.diff(at[:, limb.joints], axis=1)).swapaxes(0, 1)
         parent = turns[:, PARENTS[limb.base]]
         untwisted = rotate(between(parent @ limb.along, upper), parent @ limb.hinge)
         bend = np.cross(upper, lower)

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mocap_app.axes import basis
+from mocap_app.kinematics.rotations import FLIP, basis
 from mocap_app.lift import inputs
 from mocap_app.lift.inputs import RATE, RAY
-from mocap_app.rotations import FLIP
 from mocap_app.train import mishaps
 from mocap_app.train.examples import Batch, Shot, collate, shoot
 from mocap_app.train.recorded.recording import SHARED, Recording

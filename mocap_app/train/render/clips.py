@@ -8,14 +8,13 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from mocap_app.axes import aim
 from mocap_app.detect import crops
 from mocap_app.detect.protocol import Detector
 from mocap_app.keypoints import pairs
+from mocap_app.kinematics.rotations import Y, Z, about, aim, unit
 from mocap_app.lift.inputs import RATE
 from mocap_app.observations import Track
 from mocap_app.progress import Progress
-from mocap_app.rotations import Y, Z, about, unit
 from mocap_app.train import bodies, cameras, store, team
 from mocap_app.train.corpus import Corpus, Motion
 from mocap_app.train.embellish import wander
@@ -132,7 +131,7 @@ def _render(
     return Rendered(
         *(joints, motion.orientations, motion.contacts, bank.marks[body], eye, axes, focal),
         np.array(in_the_way or occluders > 0),
-        *(track.keypoints, track.confidence * inside, track.hints, track.crops),
+        *(track.keypoints, track.confidence * inside, track.detector_3d, track.crops),
     )
 
 
@@ -201,4 +200,4 @@ def _fill(track: Track, frames: np.ndarray, pixels: np.ndarray, hints: np.ndarra
         return (truth + np.tensordot(shares.T, (values - truth[frames])[found], 1)).astype(np.float32)
 
     nearest = track[abs(np.arange(LENGTH)[:, None] - frames).argmin(1)]
-    return replace(nearest, keypoints=filled(track.keypoints, pixels), hints=filled(track.hints, hints))
+    return replace(nearest, keypoints=filled(track.keypoints, pixels), detector_3d=filled(track.detector_3d, hints))

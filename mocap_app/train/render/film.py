@@ -6,9 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mocap_app.axes import aim
+from mocap_app.kinematics.rotations import Y, about, aim, unit
 from mocap_app.lift.inputs import RATE
-from mocap_app.rotations import Y, about, unit
 from mocap_app.train import bodies
 from mocap_app.train.corpus import Motion
 from mocap_app.train.render.renderer import Renderer

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from mocap_app.axes import ARMS, LEGS
 from mocap_app.errors import MocapError
+from mocap_app.kinematics.limbs import ARMS, LEGS
 from mocap_app.skeleton import JOINT
 from mocap_app.train.render.wardrobe import Dressed
 

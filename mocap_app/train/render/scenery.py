@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mocap_app.rotations import Y, about, unit
+from mocap_app.kinematics.rotations import Y, about, unit
 from mocap_app.train.render.renderer import Light, Surface
 from mocap_app.train.render.textures import pattern
 

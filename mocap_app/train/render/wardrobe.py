@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mocap_app.axes import ARMS, LEGS
 from mocap_app.keypoints import KEYPOINT
-from mocap_app.rotations import Z, about, rotate
+from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.rotations import Z, about, rotate
 from mocap_app.skeleton import JOINT, JOINTS, joint_positions
 from mocap_app.train.bodies import Bodies, vertex_normals
 from mocap_app.train.render.textures import clouds, colour, pattern

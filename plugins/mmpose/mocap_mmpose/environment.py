@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from mocap_app.files import cache_dir
+from mocap_app.system.cache import cache_dir
 
 # mmcv's compiled operators come from conda-forge. mmpose and mmdet are pure Python, but list requirements that no
 # longer build, so they are installed without them and what they really need is named here.

@@ -1,0 +1,1 @@
+"""One camera model, and the estimation of its lens, gravity and motion."""

@@ -1,0 +1,1 @@
+"""Geometry that every stage shares: rotations, limbs, interpolation, joint angles and the mannequin."""

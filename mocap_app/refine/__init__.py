@@ -1,0 +1,1 @@
+"""APP: corrects a lifter's poses from the detector's feature maps."""

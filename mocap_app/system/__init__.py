@@ -1,0 +1,1 @@
+"""Files, the cache, signals, plugins and system libraries."""
