@@ -1,16 +1,19 @@
 """Google's BlazePose: the default detector, and the network that finds people to start it on."""
 
-from functools import lru_cache
+import hashlib
+from functools import cached_property, lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
 
 from mocap_app import runtime
-from mocap_app.detect import maps, weights
+from mocap_app.detect import feature_maps, weights
 from mocap_app.detect.protocol import Detections
 from mocap_app.progress import Progress, silent
 from mocap_app.runtime import Array
+
+_NETWORK_CODE = [Path(__file__).with_name(file) for file in ("blazepose_nets.py", "tflite_graph.py")]
 
 
 def _blotches(size: int) -> np.ndarray:
@@ -29,7 +32,7 @@ def _load(name: str, path: Path, size: int, device: str) -> runtime.Network:
         [_blotches(size)],
         device,
         name=name.lower(),
-        sources=[path, *(Path(__file__).with_name(file) for file in ("blazepose_nets.py", "tflite_graph.py"))],
+        sources=[path, *_NETWORK_CODE],
         half_precision=True,
     )
 
@@ -42,13 +45,22 @@ class BlazePose:
         self._network = _load("Landmarks", weights.weights_file(weights.LANDMARKS, progress), self.size, device)
         self.tensor_device = self._network.tensor_device
 
+    @cached_property
+    def digest(self) -> bytes | None:
+        """Of the weights and the code, so the same on every device. It does not hold for a plugin's subclass."""
+        if type(self) is not BlazePose:
+            return None
+        code = [*_NETWORK_CODE, Path(__file__), *sorted(Path(runtime.__file__).parent.glob("*.py"))]
+        landmarks = weights.SHA256[weights.LANDMARKS].encode()
+        return hashlib.sha256(landmarks + b"".join(file.read_bytes() for file in code)).digest()
+
     def detect(self, crops: Array) -> Detections:
         keypoints, confidence, hints, presence, anchors, *pyramid = self._network(crops)
         return Detections(keypoints, confidence, hints, presence, anchors, pyramid)
 
     def features(self, crops: Array) -> list[Array]:
         packed = self.detect(crops).maps
-        return maps.unpack(map(runtime.to_host, packed) if isinstance(crops, np.ndarray) else packed)
+        return feature_maps.unpack(map(runtime.to_host, packed) if isinstance(crops, np.ndarray) else packed)
 
 
 class FaceFinder:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mocap_app.detect import crops, pace
+from mocap_app.detect import crops, schedule
 from mocap_app.observations import Clip
 from mocap_app.runtime import Array, if_room
 from mocap_app.video import Frame, Video
@@ -28,7 +28,7 @@ class Picture:
         self.planes = Planes(frame)
         self.maps: dict[bytes, tuple[Sequence[Array], int]] | None = {} if for_app else None
         """If APP will read it: by crop, the maps of the batch that it was in, and its place there."""
-        self.regular, self.key = pace.regular(clip)[frame.index], pace.keys(clip)[frame.index]
+        self.regular, self.key = schedule.scheduled(clip)[frame.index], schedule.batch_ends(clip)[frame.index]
 
     @cached_property
     def grey(self) -> np.ndarray:
@@ -60,11 +60,11 @@ class Reel:
     def __init__(self, video: Video, stretch: range, for_app: Container[int] = ()) -> None:
         self._video, self._for_app = video, for_app
         self.clip = clip = video.clip
-        self._frames = np.union1d(pace.readable(clip), [stretch[0], stretch[-1]])
+        self._frames = np.union1d(schedule.eligible(clip), [stretch[0], stretch[-1]])
         self._most = max(2, int(_HELD_PIXELS / (clip.width * clip.height)))
         behind = min(self._most, max(16, int(_HELD_SECONDS * clip.fps)))
-        stride = np.diff(np.searchsorted(self._frames, np.flatnonzero(pace.keys(clip)))).max(initial=0)
-        self._recent: deque[Frame] = deque(maxlen=behind + pace.STRIDES_AHEAD * int(stride))
+        stride = np.diff(np.searchsorted(self._frames, np.flatnonzero(schedule.batch_ends(clip)))).max(initial=0)
+        self._recent: deque[Frame] = deque(maxlen=behind + schedule.STRIDES_AHEAD * int(stride))
 
     def forward(self, start: int, stop: int) -> Generator[Picture, None, None]:
         with closing(self._read(self._between(start, stop))) as decoded:

@@ -180,8 +180,8 @@ def _from_footage(
 
     with Video(source, progress) as video:
         from mocap_app.detect.blazepose import FaceFinder
-        from mocap_app.detect.checkpoints import Checkpoint
         from mocap_app.detect.tracking import observe
+        from mocap_app.detect.tracking.checkpoints import Checkpoint
 
         clip = project.fingerprinted(video.clip)
         if earlier and len(clip.times) != len(earlier.times):

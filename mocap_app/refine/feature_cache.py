@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from mocap_app.detect import maps
+from mocap_app.detect import feature_maps
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
 from mocap_app.runtime import Array, if_room, join, tensor_device, to_host
@@ -36,7 +36,7 @@ class FeatureCache:
         batch, item = picture.maps.get(key[1], ((), 0))
         if self._mirrored or not (levels := [level[item : item + 1] for level in batch]):
             image = cut([(picture, crop)], detector.size, tensor_device(detector), self._mirrored)
-            levels = maps.pack(detector.features(image))
+            levels = feature_maps.pack(detector.features(image))
         self._shapes, size = [level.shape for level in levels], sum(level.nbytes for level in levels)
         self._room -= size
         if not isinstance(levels[0], np.ndarray) and len(self._held) * size < _DEVICE_BYTES:
@@ -57,8 +57,8 @@ class FeatureCache:
         items = [self._held.get(key) or self._read(key) for key in keys]
         levels = [*zip(*items, strict=True)]
         with if_room():
-            return maps.unpack(map(join, levels))
-        return maps.unpack(join([*map(to_host, level)]) for level in levels)
+            return feature_maps.unpack(map(join, levels))
+        return feature_maps.unpack(join([*map(to_host, level)]) for level in levels)
 
     def _read(self, key: tuple[int, bytes]) -> list[np.ndarray]:
         self._file.seek(self._offsets[key])

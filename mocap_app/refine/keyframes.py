@@ -7,7 +7,7 @@ import numpy as np
 
 from mocap_app import keypoints
 from mocap_app.camera.model import Intrinsics
-from mocap_app.detect import crops, pace
+from mocap_app.detect import crops, schedule
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.segments import LiftedClip, LiftedSegment
@@ -84,5 +84,5 @@ def image_frames(clip: Clip, times: np.ndarray, span: slice, stride: int, run: i
     step = run if run > 1 else stride
     start, stop = np.searchsorted(times, times[span][[0, -1]] + np.array([-1, 1]) * (step + 1) / RATE)
     slots = np.floor(times[start:stop] * RATE + 0.25) // step
-    order = np.lexsort((~pace.regular(clip)[start:stop] & (run == 1), slots))
+    order = np.lexsort((~schedule.scheduled(clip)[start:stop] & (run == 1), slots))
     return start + order[np.unique(slots[order], return_index=True)[1]]

@@ -9,10 +9,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from mocap_app.detect import weights
-from mocap_app.detect.blazepose import BlazePose
+from mocap_app.detect.digest import detector_digest
 from mocap_app.detect.protocol import Detector
 from mocap_app.system.cache import prune
 
@@ -24,7 +21,7 @@ def folder(parent: Path, *modules: str, detector: Detector | None = None, librar
 
     `library` is the version of any other package that shapes it.
     """
-    digest = hashlib.sha256(library.encode() + (_identity(detector) if detector else b""))
+    digest = hashlib.sha256(library.encode() + (detector_digest(detector, with_features=True) if detector else b""))
     digest.update(_code(*modules))
     path = parent / digest.hexdigest()[:16]
     with suppress(OSError):
@@ -60,13 +57,3 @@ def _imports(file: Path) -> Iterator[str]:
 def _code(*modules: str) -> bytes:
     """Read once: an edit made during a run does not change the code that is running."""
     return hashlib.sha256(b"".join(file.read_bytes() for file in sources(*modules))).digest()
-
-
-def _identity(detector: Detector) -> bytes:
-    """BlazePose's is the same on every device. There is no telling what a plugin reads, so its answers stand for it."""
-    if type(detector) is BlazePose:
-        code = _code("mocap_app.detect.blazepose", "mocap_app.detect.blazepose_nets")
-        return weights.SHA256[weights.LANDMARKS].encode() + code
-    crop = np.random.default_rng(0).integers(256, size=(1, detector.size, detector.size, 3), dtype=np.uint8)
-    found = detector.detect(crop)
-    return b"".join(values.tobytes() for values in (found.keypoints, found.confidence, *detector.features(crop)))

@@ -13,7 +13,7 @@ from av.stream import Disposition
 
 from mocap_app.errors import MocapError
 from mocap_app.video import limits
-from mocap_app.video.picture import Display
+from mocap_app.video.frame import Display
 
 _PLAYLISTS = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sap", "sdp"}
 _TEXT_ART = {"adf", "bin", "idf", "tty", "xbin"}

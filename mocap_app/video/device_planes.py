@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mocap_app.video.picture import Display
+from mocap_app.video.frame import Display
 from mocap_app.video.planes import Coding, Planes, samples
 
 

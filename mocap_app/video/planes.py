@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import ColorRange
 
 from mocap_app.video import hdr
-from mocap_app.video.picture import Frame
+from mocap_app.video.frame import Frame
 
 _PLANAR: dict[str, tuple[type[np.integer], int]] = {
     "yuv420p": (np.uint8, 256),

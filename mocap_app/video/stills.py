@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageOps
 from mocap_app.errors import MocapError
 from mocap_app.observations import Clip
 from mocap_app.video import limits
-from mocap_app.video.picture import Display
+from mocap_app.video.frame import Display
 
 SUFFIXES = (".avif", ".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tga", ".tif", ".tiff", ".webp")
 _FPS = 30

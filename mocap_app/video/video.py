@@ -16,8 +16,8 @@ from mocap_app.errors import MocapError
 from mocap_app.observations import Clip
 from mocap_app.progress import Progress, silent
 from mocap_app.video import stills
+from mocap_app.video.frame import Frame
 from mocap_app.video.movie import Movie, MovieReader
-from mocap_app.video.picture import Frame
 
 _PIXELS_AHEAD = 16 * 1280 * 720
 _PIXELS_BEHIND = 32 * 1920 * 1080

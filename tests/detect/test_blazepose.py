@@ -10,7 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from mocap_app import runtime
 from mocap_app.detect import blazepose_nets as nets
-from mocap_app.detect import crops, maps, weights
+from mocap_app.detect import crops, feature_maps, weights
 from mocap_app.detect.blazepose import BlazePose, FaceFinder
 from mocap_app.progress import silent
 from mocap_app.runtime.direct import Direct
@@ -58,7 +58,7 @@ def test_the_quick_networks_agree_with_torch(path):
         plain = BlazePose("cpu")
         exact, (exact_scores, _, exact_anchors) = plain.detect(CROPS), FaceFinder("cpu").find(TILES)
 
-    for ours, theirs in zip(maps.unpack(map(runtime.to_host, found.maps)), plain.features(CROPS), strict=True):
+    for ours, theirs in zip(feature_maps.unpack(map(runtime.to_host, found.maps)), plain.features(CROPS), strict=True):
         assert abs(ours - theirs).mean() < 0.03 * theirs.std()
     assert np.linalg.norm(found.keypoints - exact.keypoints, axis=-1).mean() * 256 < 0.5
     assert abs(found.confidence - exact.confidence).max() < 0.05

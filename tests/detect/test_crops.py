@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from mocap_app.detect import crops
 from mocap_app.detect.protocol import Detections
-from mocap_app.detect.sightings import misfit
+from mocap_app.detect.tracking.detection import misfit
 
 CROPS = st.tuples(st.floats(90, 110), st.floats(90, 110), st.floats(20, 100), st.floats(-3, 3)).map(np.array)
 quick = settings(max_examples=40, derandomize=True, deadline=None)

@@ -18,7 +18,7 @@ from mocap_app.refine import feature_cache
 from mocap_app.system.cache import cache_dir, prune
 from mocap_app.video.movie import MovieReader
 from tests.detect.footage import GREEN
-from tests.detect.test_tracking import assert_follows, shoot, walk
+from tests.detect.tracking.test_tracking import assert_follows, shoot, walk
 
 # Part of the way in, it dawdles until a checkpoint has come due, and then waits to be killed.
 SLOW_CAPTURE = """

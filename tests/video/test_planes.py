@@ -7,7 +7,7 @@ import pytest
 from mocap_app.detect import crops
 from mocap_app.video import Video
 from mocap_app.video.device_planes import warp_all
-from mocap_app.video.picture import Frame
+from mocap_app.video.frame import Frame
 from mocap_app.video.planes import Planes
 from tests.footage import TURNS, difference, make_form
 from tests.video.test_forms import SAME

@@ -9,7 +9,7 @@ from pathlib import Path
 from mocap_app.errors import MocapError
 from mocap_app.formats.keypoint_files import alphapose, deeplabcut, mmpose, openpose
 from mocap_app.formats.keypoint_files.assemble import assemble
-from mocap_app.formats.keypoint_files.sighting import MAX_BYTES, Contents
+from mocap_app.formats.keypoint_files.contents import MAX_BYTES, Contents
 from mocap_app.observations import Clip, Observations
 
 SUFFIXES = (".json", ".csv", ".h5", ".hdf5", ".pickle")

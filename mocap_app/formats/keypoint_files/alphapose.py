@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from mocap_app.formats.keypoint_files.contents import Contents, Sighting
 from mocap_app.formats.keypoint_files.layouts import to_points
 from mocap_app.formats.keypoint_files.numbering import stem
-from mocap_app.formats.keypoint_files.sighting import Contents, Sighting
 
 
 def read(entries: list[dict[str, Any]]) -> Contents:

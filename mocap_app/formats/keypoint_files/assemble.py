@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from mocap_app.formats.keypoint_files.contents import MAX_FRAMES, MAX_PEOPLE, Contents, Sighting
 from mocap_app.formats.keypoint_files.linking import body_size, link
 from mocap_app.formats.keypoint_files.numbering import number_frames
-from mocap_app.formats.keypoint_files.sighting import MAX_FRAMES, MAX_PEOPLE, Contents, Sighting
 from mocap_app.observations import Clip, Observations, Track
 
 USUAL_FPS = 30.0

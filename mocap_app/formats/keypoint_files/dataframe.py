@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mocap_app.formats.keypoint_files.sighting import MAX_BYTES
+from mocap_app.formats.keypoint_files.contents import MAX_BYTES
 
 Label = tuple[str, ...]
 """A name for each level."""

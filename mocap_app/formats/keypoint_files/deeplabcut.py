@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from mocap_app.formats.keypoint_files import dataframe
+from mocap_app.formats.keypoint_files.contents import Contents, Sighting
 from mocap_app.formats.keypoint_files.layouts import recognise, to_points
 from mocap_app.formats.keypoint_files.numbering import stem
-from mocap_app.formats.keypoint_files.sighting import Contents, Sighting
 
 COORDS = ("x", "y", "likelihood")
 _DELIMITER = re.compile(r'([,;\t|])[" ]*(?:x|y|likelihood)[" ]*\1', re.IGNORECASE)

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 import scipy  # Its parts load on first use, and every capture imports this module.
 
-from mocap_app.formats.keypoint_files.sighting import Sighting
+from mocap_app.formats.keypoint_files.contents import Sighting
 
 PATIENCE = 2.0
 """Seconds for which someone who is not seen is still looked for."""

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from mocap_app.formats.keypoint_files.contents import Contents, Sighting
 from mocap_app.formats.keypoint_files.layouts import to_points
-from mocap_app.formats.keypoint_files.sighting import Contents, Sighting
 
 
 def read(document: Any) -> Contents:

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from mocap_app.formats.keypoint_files.contents import MAX_BYTES, Contents, Sighting
 from mocap_app.formats.keypoint_files.layouts import to_points
 from mocap_app.formats.keypoint_files.numbering import series
-from mocap_app.formats.keypoint_files.sighting import MAX_BYTES, Contents, Sighting
 
 _ENDING = "_keypoints"
 

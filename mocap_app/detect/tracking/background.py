@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.sightings import paint
+from mocap_app.detect.tracking.detection import paint
 
 _CORNERS = 120
 _ENOUGH = 10

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.sightings import paint
+from mocap_app.detect.tracking.detection import paint
 
 _SIDE = 640
 _SHORTEST = 16

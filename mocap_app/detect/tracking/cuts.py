@@ -7,8 +7,8 @@ from itertools import chain, islice, pairwise, repeat
 import cv2
 
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.sightings import Sighting, overlap
-from mocap_app.detect.tracklets import Tracklet
+from mocap_app.detect.tracking.detection import Sighting, overlap
+from mocap_app.detect.tracking.tracklets import Tracklet
 
 _NEIGHBOURS = 4
 """On each side. A flash, or footage whose frames are repeated, has another big change within this many."""

@@ -5,7 +5,7 @@ import numpy as np
 
 from mocap_app.detect import crops
 from mocap_app.detect.blazepose import FaceFinder
-from mocap_app.detect.sightings import Request, misfit, views
+from mocap_app.detect.tracking.detection import Request, misfit, views
 
 _LYING = (-1.4, 1.4)
 _FACE_SCORE = 0.3

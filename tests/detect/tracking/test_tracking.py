@@ -15,7 +15,7 @@ from mocap_app.settings import Settings
 from mocap_app.video import Video
 from tests.detect.footage import GREEN, RED, Puppet, film, stage, wall
 
-REAL = Path(__file__).parents[3] / "shared" / "data" / "real"
+REAL = Path(__file__).parents[4] / "shared" / "data" / "real"
 
 
 def walk(start, stop, count, **puppet):

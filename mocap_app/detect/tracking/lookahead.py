@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocap_app.detect.following import Follower
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.sightings import SURE, Request, Sighting, along, misfit, offset, sight
+from mocap_app.detect.tracking.detection import SURE, Request, Sighting, along, misfit, offset, sight
+from mocap_app.detect.tracking.track_state import Follower
 
 Stride = Sequence[Picture]
 """The regular pictures up to a key one."""

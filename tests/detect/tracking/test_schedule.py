@@ -7,19 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mocap_app.detect import pace
+from mocap_app.detect import schedule
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.runs import runs
-from mocap_app.detect.search import Search
-from mocap_app.detect.sightings import Sighting
 from mocap_app.detect.tracking import observe
-from mocap_app.detect.tracklets import Tracklet, packed
+from mocap_app.detect.tracking.detection import Sighting
+from mocap_app.detect.tracking.search import Search
+from mocap_app.detect.tracking.steps import runs
+from mocap_app.detect.tracking.tracklets import Tracklet, packed
 from mocap_app.keypoints import KEYPOINT, MIRROR, pairs
 from mocap_app.observations import Clip
 from mocap_app.settings import Settings
 from mocap_app.video import Frame, Video
 from tests.detect.footage import GREEN, Puppet
-from tests.detect.test_tracking import assert_follows, shoot, walk
+from tests.detect.tracking.test_tracking import assert_follows, shoot, walk
 
 
 def looked_at(track):
@@ -33,7 +33,7 @@ def looked_at(track):
 )
 def test_about_fifteen_looks_a_second_at_any_rate(fps, rate):
     times = (np.arange(2400) / fps).round(3)  # As a Matroska file has them.
-    steps = np.diff(times[pace.regular(Clip(Path(), 640, 360, times))])
+    steps = np.diff(times[schedule.scheduled(Clip(Path(), 640, 360, times))])
     assert steps[:-1] == pytest.approx(1 / rate, abs=0.0011)
 
 
@@ -89,7 +89,7 @@ def test_nothing_is_interpolated_across_a_swap_of_sides_or_an_absence(short_take
 @given(st.lists(st.floats(0.004, 0.5), max_size=60), st.sampled_from([360, 1080, 2160]), st.sets(st.integers(1, 60)))
 def test_runs_hold_each_picture_once_and_strides_tell_what_comes_within_the_shot(steps, height, cuts):
     clip = Clip(Path(), height * 16 // 9, height, np.cumsum([0, *steps]))
-    pictures = [Picture(Frame(index, None, None), clip) for index in pace.readable(clip)]
+    pictures = [Picture(Frame(index, None, None), clip) for index in schedule.eligible(clip)]
     made = [*runs((picture, picture.index in {0, *cuts}) for picture in pictures)]
     assert [picture for run in made for picture in run.pictures] == pictures
     assert [run.pictures for run in made if run.opens_shot] == [[p] for p in pictures if p.index in {0, *cuts}]

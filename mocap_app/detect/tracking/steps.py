@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, repeat, takewhile
 from typing import NamedTuple
 
-from mocap_app.detect.pace import STRIDES_AHEAD
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.scout import Stride
+from mocap_app.detect.schedule import STRIDES_AHEAD
+from mocap_app.detect.tracking.lookahead import Stride
 
 
 class Run(NamedTuple):

@@ -15,23 +15,23 @@ STRIDES_AHEAD = 3
 """So many wait in memory, and that is why those of large frames are shorter."""
 
 
-def readable(clip: Clip) -> np.ndarray:
+def eligible(clip: Clip) -> np.ndarray:
     """The frames that may be looked at: all, but of footage of 96 fps and more only 48 to 72 a second."""
     return np.arange(0, len(clip.times), max(1, int(clip.fps / 48)))
 
 
 @lru_cache(maxsize=2)
-def regular(clip: Clip) -> np.ndarray:
+def scheduled(clip: Clip) -> np.ndarray:
     """(N,) True for those that always are: each is the nearest to a `RATE`th of a second after the one before."""
-    frames = readable(clip)
+    frames = eligible(clip)
     times = clip.times[frames]
     return _chain(len(clip.times), frames, np.searchsorted((times[1:] + times[:-1]) / 2, times + 1 / RATE))
 
 
 @lru_cache(maxsize=2)
-def keys(clip: Clip) -> np.ndarray:
+def batch_ends(clip: Clip) -> np.ndarray:
     """(N,) True for the regular frames that end a stride, whose looks go to the detector together."""
-    frames = np.flatnonzero(regular(clip))
+    frames = np.flatnonzero(scheduled(clip))
     times = clip.times[frames]
     by_time = np.searchsorted(times, times + _STRIDE_SECONDS, "right")
     by_size = np.searchsorted(frames, frames + _STRIDE_PIXELS // (clip.width * clip.height), "right")

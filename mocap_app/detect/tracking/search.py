@@ -5,12 +5,12 @@ from itertools import chain, cycle
 
 import numpy as np
 
-from mocap_app.detect.background import Background
 from mocap_app.detect.blazepose import FaceFinder
-from mocap_app.detect.guesses import Backoff, around_faces, around_movement, grid, lying
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.sightings import PLAUSIBLE, SURE, Request, Sighting, is_duplicate, is_steady, sight
+from mocap_app.detect.tracking.background import Background
+from mocap_app.detect.tracking.detection import PLAUSIBLE, SURE, Request, Sighting, is_duplicate, is_steady, sight
+from mocap_app.detect.tracking.proposals import Backoff, around_faces, around_movement, grid, lying
 
 _ROUND = 0.45
 """Seconds between looks at what moves."""

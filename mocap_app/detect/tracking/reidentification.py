@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mocap_app.detect import appearance
-from mocap_app.detect.crossings import untangle
-from mocap_app.detect.sightings import SURE, body_size
-from mocap_app.detect.tracklets import in_order
+from mocap_app.detect.tracking import appearance
+from mocap_app.detect.tracking.detection import SURE, body_size
+from mocap_app.detect.tracking.identity_switches import untangle
+from mocap_app.detect.tracking.tracklets import in_order
 from mocap_app.observations import Clip
 
 _ALIKE = 10

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocap_app.detect import appearance
-from mocap_app.detect.sightings import SURE, Sighting, offset, overlap
-from mocap_app.detect.tracklets import Tracklet
+from mocap_app.detect.tracking import appearance
+from mocap_app.detect.tracking.detection import SURE, Sighting, offset, overlap
+from mocap_app.detect.tracking.tracklets import Tracklet
 
 _UNLIKE = 14
 """The `appearance.difference` beyond which a sighting is taken for someone else."""

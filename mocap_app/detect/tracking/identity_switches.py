@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from mocap_app.detect import appearance
-from mocap_app.detect.sightings import body_size
+from mocap_app.detect.tracking import appearance
+from mocap_app.detect.tracking.detection import body_size
 
 _NEAR = 0.3
 """Crop sides between two people's centres within which a detector may confuse them."""

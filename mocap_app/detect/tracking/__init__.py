@@ -11,19 +11,19 @@ from itertools import repeat
 
 import numpy as np
 
-from mocap_app.detect.background import Background
 from mocap_app.detect.blazepose import FaceFinder
-from mocap_app.detect.checkpoints import Checkpoint, Findings
-from mocap_app.detect.crowd import Crowd, Kit
-from mocap_app.detect.following import Entry, Follower
-from mocap_app.detect.identities import identify
-from mocap_app.detect.lines import straight_lines
 from mocap_app.detect.pictures import Picture, Reel
 from mocap_app.detect.protocol import Detector, FeatureSink
-from mocap_app.detect.runs import Run, bare_runs, runs
-from mocap_app.detect.search import Search, in_box
-from mocap_app.detect.shots import mark_cuts, real_cuts
-from mocap_app.detect.tracklets import Tracklet, as_track, packed
+from mocap_app.detect.tracking.background import Background
+from mocap_app.detect.tracking.checkpoints import Checkpoint, Findings
+from mocap_app.detect.tracking.cuts import mark_cuts, real_cuts
+from mocap_app.detect.tracking.lines import straight_lines
+from mocap_app.detect.tracking.reidentification import identify
+from mocap_app.detect.tracking.search import Search, in_box
+from mocap_app.detect.tracking.steps import Run, bare_runs, runs
+from mocap_app.detect.tracking.track_state import Entry, Follower
+from mocap_app.detect.tracking.tracker import Crowd, Kit
+from mocap_app.detect.tracking.tracklets import Tracklet, as_track, packed
 from mocap_app.errors import Cancelled, MocapError
 from mocap_app.observations import Clip, Observations
 from mocap_app.progress import Progress

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
+from mocap_app.detect.digest import detector_digest
 from mocap_app.detect.protocol import Detector
-from mocap_app.detect.tracklets import Tracklet
+from mocap_app.detect.tracking.tracklets import Tracklet
 from mocap_app.settings import Settings
 from mocap_app.system.cache import cache_dir, prune
 from mocap_app.system.files import atomic
@@ -45,9 +46,8 @@ class Checkpoint:
         files = sorted(source.glob("*.*")) if source.is_dir() else [source]
         stamps = [(path, (stat := path.lstat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path in files]
         digest = hashlib.sha256(repr((stamps, settings.detector, settings.start, settings.end)).encode())
-        # Its answer to a blank crop tells one detector's weights from another's, wherever it keeps them.
-        digest.update(detector.detect(np.zeros((1, detector.size, detector.size, 3), np.uint8)).confidence.tobytes())
-        for code in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(detector_digest(detector))
+        for code in sorted(Path(__file__).parents[1].rglob("*.py")):
             digest.update(code.read_bytes())
         self._path = cache_dir() / "checkpoints" / f"{digest.hexdigest()[:32]}.npz"
 

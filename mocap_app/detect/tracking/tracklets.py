@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mocap_app.detect.appearance import PARTS
-from mocap_app.detect.sightings import Sighting, offset, sides_swapped
+from mocap_app.detect.tracking.appearance import PARTS
+from mocap_app.detect.tracking.detection import Sighting, offset, sides_swapped
 from mocap_app.keypoints import KEYPOINTS
 from mocap_app.observations import Track
 

@@ -8,11 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mocap_app.detect.crops import TURN
-from mocap_app.detect.following import Entry, Follower
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector, FeatureSink
-from mocap_app.detect.scout import Scout, Stride
-from mocap_app.detect.sightings import (
+from mocap_app.detect.tracking.detection import (
     PLAUSIBLE,
     SURE,
     Request,
@@ -24,7 +22,9 @@ from mocap_app.detect.sightings import (
     sight,
     travel,
 )
-from mocap_app.detect.tracklets import Tracklet, packed
+from mocap_app.detect.tracking.lookahead import Scout, Stride
+from mocap_app.detect.tracking.track_state import Entry, Follower
+from mocap_app.detect.tracking.tracklets import Tracklet, packed
 
 _PATIENCE = 1.0
 """Seconds for which someone who was lost is looked for where they were heading."""

@@ -8,9 +8,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mocap_app.detect import appearance, crops
+from mocap_app.detect import crops
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
+from mocap_app.detect.tracking import appearance
 from mocap_app.keypoints import KEYPOINT, MIRROR, pairs
 from mocap_app.runtime import Array, beside, tensor_device, to_host
 
