@@ -38,8 +38,8 @@ KEY_REPEAT = 33
 _UNTIL_PAINTED = """
 import os
 from mocap_app import cli
-from mocap_app.gui.welcome import Welcome
-Welcome.paintEvent = lambda *_: os._exit(0)
+from mocap_app.gui.panes.welcome import WelcomePage
+WelcomePage.paintEvent = lambda *_: os._exit(0)
 cli.main([])
 """
 
@@ -127,7 +127,7 @@ def _inspect(user: Driver) -> Figures:
     figures = {"open the inspector": timed(lambda: (user.press("F6"), pause(1), user.settle()))}
     for title in ("Sampling", "Attention"):
         user.show(title)
-        signals = user.workspace.inspecting.shown, user.window.decoder.decoded, user.workspace.stage.drawn
+        signals = user.window.inspector.shown, user.window.decoder.decoded, user.workspace.stage.drawn
         steps = [_until(lambda: _press(user, "Right"), *signals) for _ in range(STEPS // 3)]
         figures[f"inspector step, {title.lower()}"] = median(steps)
     user.press("F5")

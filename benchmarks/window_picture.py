@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from mocap_app.gui.app import application
-from mocap_app.gui.welcome import SAMPLE
+from mocap_app.gui.panes.welcome import SAMPLE
 from tests.gui.display import environment, xvfb
 from tests.gui.driver import Driver, pause, pixels
 

@@ -72,7 +72,7 @@ def test_a_page(page, files, tmp_path, monkeypatch, capfd):
             assert program == "mocap", f"nothing runs this example: {line}"
             if line.startswith(SET_UP) and words in ([], ["test"], ["bundle"]):
                 continue
-            if words[:1] == ["train"]:  # The researcher's job in tests/gui/test_jobs.py runs it.
+            if words[:1] == ["train"]:  # The researcher's job in tests/gui/test_workflows.py runs it.
                 continue
             if not words or Path(words[0]).suffix:
                 open_window(words)

@@ -10,7 +10,7 @@ from mocap_app import pipeline, registry
 from mocap_app.errors import MocapError
 from mocap_app.formats import keypoint_files, project
 from mocap_app.inspection import saving
-from mocap_app.inspection.choice import FORMATS, PANELS, Choice
+from mocap_app.inspection.options import FORMATS, PANELS, FigureOptions
 from mocap_app.inspection.values import Inspection, Numbers
 from mocap_app.lift.inputs import RATE
 from mocap_app.pipeline import outputs
@@ -43,8 +43,10 @@ def run(
     size: tuple[int, int] | None,
     **given: Any,
 ) -> None:
-    """`given` are the fields of `Choice` and the settings that the user gave."""
-    choice = Choice(**{field.name: given.pop(field.name) for field in fields(Choice) if field.name in given})
+    """`given` are the fields of `FigureOptions` and the settings that the user gave."""
+    choice = FigureOptions(
+        **{field.name: given.pop(field.name) for field in fields(FigureOptions) if field.name in given}
+    )
     if choice.joint and choice.joint not in JOINTS:
         raise MocapError(f"there is no joint called {choice.joint}; there are {', '.join(JOINTS)}")
     if out and not panel:
@@ -132,9 +134,9 @@ def _whom(source: Path, take: Take, frame: int, number: int | None) -> Person:
 
 
 def _find(
-    take: Take, person: int, frame: int, choice: Choice, panels: set[str], progress: Progress
+    take: Take, person: int, frame: int, choice: FigureOptions, panels: set[str], progress: Progress
 ) -> tuple[_Found, list[str]]:
-    from mocap_app.inspection.compare import Comparer
+    from mocap_app.inspection.compare import Comparator
     from mocap_app.inspection.inspector import Inspector
 
     found: _Found = {}
@@ -149,14 +151,14 @@ def _find(
         if "attention" in panels and inspection.attention:
             found["attention"] = _attention(inspection, choice), inspection.attention_numbers()
     if "compare" in panels:
-        comparisons, more = Comparer().compare(take, progress)
+        comparisons, more = Comparator().compare(take, progress)
         notes += more
         if comparisons:
             found["compare"] = comparisons[person], comparisons[person].numbers()
     return found, list(dict.fromkeys(notes))
 
 
-def _attention(inspection: Inspection, choice: Choice) -> Any:
+def _attention(inspection: Inspection, choice: FigureOptions) -> Any:
     name = choice.part or next(iter(inspection.attention))
     if not (part := inspection.attention.get(name)):
         raise MocapError(f"there are no attention maps of {name} here, only of {', '.join(inspection.attention)}")
@@ -171,9 +173,11 @@ def _check_count(owner: str, thing: str, wanted: tuple[int, ...], count: int) ->
             raise MocapError(f"this model's {owner} has no {thing} {number}; it has {count}, counted from 1")
 
 
-def _content(panel: str, values: Any, numbers: Numbers, person: int, frame: int, choice: Choice, suffix: str) -> bytes:
+def _content(
+    panel: str, values: Any, numbers: Numbers, person: int, frame: int, choice: FigureOptions, suffix: str
+) -> bytes:
     if suffix == ".npz":
         return saving.npz(numbers, person, frame)
-    from mocap_app.gui.inspector.offscreen import draw
+    from mocap_app.gui.panes.inspector.export import draw
 
     return draw(panel, values, frame, choice, suffix)

@@ -11,7 +11,7 @@ from mocap_app.cli import training
 from mocap_app.formats import EXPORTERS
 from mocap_app.formats.options import SPACES
 from mocap_app.formats.presets import PRESETS
-from mocap_app.inspection.choice import FORMATS, PANELS
+from mocap_app.inspection.options import FORMATS, PANELS
 from mocap_app.settings import DEVICES, Settings
 
 

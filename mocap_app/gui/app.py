@@ -9,8 +9,8 @@ from types import TracebackType
 from PySide6.QtWidgets import QApplication
 
 from mocap_app.gui import log
-from mocap_app.gui.icons import logo
-from mocap_app.gui.window import Window
+from mocap_app.gui.main_window import MainWindow
+from mocap_app.gui.widgets.icons import logo
 
 
 def application() -> QApplication:
@@ -28,7 +28,7 @@ def main(path: Path | None) -> int:
     log.start()
     app = application()
     log.listen_to_qt()
-    window = Window()
+    window = MainWindow()
 
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         logging.getLogger(__name__).error("Unexpected error", exc_info=error)

@@ -9,7 +9,7 @@ from logging.handlers import RotatingFileHandler
 from PySide6.QtCore import qInstallMessageHandler
 from PySide6.QtGui import QGuiApplication
 
-from mocap_app.gui import home
+from mocap_app.gui.state import preferences
 
 _PACKAGES = ("mocap-app", "PySide6-Essentials", "vispy", "numpy", "av", "openvino", "torch")
 
@@ -17,13 +17,13 @@ log = logging.getLogger(__name__)
 
 
 def start() -> None:
-    handler = RotatingFileHandler(home.log_file(), maxBytes=1_000_000, backupCount=1, errors="backslashreplace")
+    handler = RotatingFileHandler(preferences.log_file(), maxBytes=1_000_000, backupCount=1, errors="backslashreplace")
     logging.basicConfig(
         handlers=[handler], level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s"
     )
     logging.captureWarnings(True)
     # A file of its own stays open for the crash, when the handler has long since moved on to another.
-    faulthandler.enable(home.log_file().open("a", encoding="utf-8"))
+    faulthandler.enable(preferences.log_file().open("a", encoding="utf-8"))
     log.info("Python %s on %s", platform.python_version(), platform.platform())
     log.info(", ".join(f"{package} {version(package)}" for package in _PACKAGES))
 

@@ -9,7 +9,7 @@ from mocap_app.progress import Progress, silent
 from mocap_app.take import Person, Refinement, Take
 
 
-class Comparer:
+class Comparator:
     """Keeps the corrections of an APP that is not the take's own, so that after an edit it refines only the change."""
 
     def __init__(self) -> None:

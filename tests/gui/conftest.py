@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent
 from mocap_app import pipeline
 from mocap_app.formats import project
 from mocap_app.gui.app import application
-from mocap_app.gui.welcome import SAMPLE
+from mocap_app.gui.panes.welcome import SAMPLE
 from mocap_app.progress import silent
 from mocap_app.settings import Settings
 from mocap_app.video import Video

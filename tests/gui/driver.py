@@ -8,9 +8,9 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QImage, QKeySequ
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit
 
-from mocap_app.gui import lanes
-from mocap_app.gui.window import Window
-from mocap_app.gui.worker import Worker
+from mocap_app.gui.main_window import MainWindow
+from mocap_app.gui.panes.timeline import lanes
+from mocap_app.gui.workers.worker import Worker
 from mocap_app.keypoints import KEYPOINT
 
 PATIENCE = 120
@@ -83,7 +83,7 @@ def typing(text):
 
 class Driver:
     def __init__(self):
-        self.window = window = Window()
+        self.window = window = MainWindow()
         self.document, self.playhead, self.banners = window.document, window.playhead, window.banners
         self.workspace, self.video, self.timeline = window.workspace, window.workspace.video, window.workspace.timeline
         self._answers = []

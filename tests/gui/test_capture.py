@@ -8,12 +8,12 @@ import pytest
 
 import mocap_app
 from mocap_app import pipeline
-from mocap_app.gui.welcome import SAMPLE
+from mocap_app.gui.panes.welcome import SAMPLE
 from mocap_app.runtime import device_name
 from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter
 from tests.gui.driver import click, drag, drop, typing, wait_until
-from tests.gui.test_correcting import raise_wrist
+from tests.gui.test_edits import raise_wrist
 
 
 def test_a_dropped_video_is_captured_and_exported(user, clip, tmp_path):

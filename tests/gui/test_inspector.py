@@ -12,13 +12,14 @@ from PySide6.QtTest import QTest
 
 from mocap_app import pipeline
 from mocap_app.edits import SwapSides
-from mocap_app.gui import lanes, theme
-from mocap_app.gui.inspector.attention import Cell
-from mocap_app.gui.inspector.marks import joint_for
-from mocap_app.gui.inspector.sampling import LEARNED, START, SamplingFigure
+from mocap_app.gui import theme
+from mocap_app.gui.panes.inspector.attention import Cell
+from mocap_app.gui.panes.inspector.overlays import joint_for
+from mocap_app.gui.panes.inspector.sampling import LEARNED, START, SamplingFigure
+from mocap_app.gui.panes.timeline import lanes
 from mocap_app.gui.theme import GHOST, LIT
-from mocap_app.inspection.choice import Choice
 from mocap_app.inspection.inspector import Inspector
+from mocap_app.inspection.options import FigureOptions
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS
 from mocap_app.refine import corrections
 from mocap_app.skeleton import JOINT, JOINTS
@@ -56,7 +57,7 @@ def test_the_points_drawn_are_the_points_sampled(qapp, take, app_file, tmp_path,
     figure, joint = SamplingFigure(theme.THEMES["dark"]), JOINT["left_elbow"]
     figure.resize(1300, 620)
     figure.show()
-    figure.present(found, ramp.FRAME, Choice(layers=(2,), joint="left_elbow"))
+    figure.present(found, ramp.FRAME, FigureOptions(layers=(2,), joint="left_elbow"))
     drawn = pixels(figure)
     figure.deleteLater()
 
@@ -87,9 +88,9 @@ def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeyp
 
     monkeypatch.setattr(Inspector, "inspect", inspect)
     user.press("Right")
-    assert not asked and not user.workspace.inspecting
+    assert not asked and not user.window.inspector
     user.press("F6", "Right")
-    inspecting = user.workspace.inspecting
+    inspecting = user.window.inspector
     sampling = inspecting.sampling
     assert sampling.values.frame == 2
     assert inspecting.attention.values is None  # Its tab is behind.
@@ -133,7 +134,7 @@ def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeyp
 def test_a_cell_lights_its_joints_and_the_ghost_stands_by(researcher):
     user = researcher
     user.press("F6")
-    inspecting, stage, person = user.workspace.inspecting, user.workspace.stage, user.document.person
+    inspecting, stage, person = user.window.inspector, user.workspace.stage, user.document.person
     user.show("Attention")
     panel = inspecting.attention
     pick(panel.part, "MOTT STE")
@@ -177,7 +178,7 @@ def test_saving_and_a_take_without_its_video(user, refined, tmp_path):
     clip = replace(refined.clip, path=tmp_path / "gone.mp4", last_seen=tmp_path / "gone.mp4")
     user.open(replace(refined, observations=replace(refined.observations, clip=clip)).export(tmp_path / "a.mocap")[0])
     user.press("F6")
-    inspecting = user.workspace.inspecting
+    inspecting = user.window.inspector
     assert inspecting.sampling.message.isVisible() and "video is missing" in inspecting.sampling.message.text()
     assert not inspecting.sampling.save.isEnabled()
     for title, action, name in (("Attention", 0, "a"), ("Compare", 1, "b"), ("Compare", 2, "c")):

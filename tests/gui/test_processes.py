@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mocap_app.edits import Hide, SwapSides
 from mocap_app.formats import project
-from mocap_app.gui import home
+from mocap_app.gui.state import preferences
 from tests.gui.driver import PATIENCE, click, wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -51,11 +51,11 @@ def recover(user):
 def test_the_command_opens_its_argument_and_keeps_a_log(launch, saved):
     with subprocess.Popen([sys.executable, ROOT / "main.py", saved]) as app:
         try:
-            wait_until(lambda: home.recent_files() or app.poll() is not None)
+            wait_until(lambda: preferences.recent_files() or app.poll() is not None)
         finally:
             app.terminate()
-    assert home.recent_files() == [saved]
-    log = home.log_file().read_text()
+    assert preferences.recent_files() == [saved]
+    log = preferences.log_file().read_text()
     assert all(fact in log for fact in ("Python 3", "mocap-app ", "torch ", "1366x768 at 1x", "OpenGL by "))
     assert "WARNING" not in log and "ERROR" not in log
 

@@ -7,9 +7,9 @@ import pytest
 from mocap_app.edits import Hide
 from mocap_app.formats import EXPORTERS, project
 from mocap_app.formats.options import ExportOptions
-from mocap_app.gui import home
-from mocap_app.gui.destinations import DESTINATIONS
-from mocap_app.gui.export_dialog import ExportDialog
+from mocap_app.gui.dialogs.destinations import DESTINATIONS
+from mocap_app.gui.dialogs.export import ExportDialog
+from mocap_app.gui.state import preferences
 from tests.gui.driver import click, pick, pressing, typing, wait_until
 
 
@@ -35,7 +35,7 @@ def test_closing_asks_first(editor, saved):
     editor.press("Ctrl+Q", settle=False)
     wait_until(editor.window.isHidden)
     assert project.load(saved).people[0].hidden
-    assert not list((home.folder() / "unsaved").iterdir())
+    assert not list((preferences.folder() / "unsaved").iterdir())
 
 
 def test_a_save_that_fails_keeps_the_window_and_the_work(user, take, tmp_path):

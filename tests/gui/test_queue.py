@@ -3,7 +3,7 @@
 import shutil
 
 from mocap_app.formats import project
-from mocap_app.gui.clip_queue import State
+from mocap_app.gui.state.clip_queue import Status
 from tests.gui.driver import click, drop, pick, pressing, typing, wait_until
 
 
@@ -24,11 +24,11 @@ def test_a_dropped_folder_is_captured_past_a_bad_clip_and_not_done_twice(user, s
     queue = user.window.queue
     drop(user.window, folder)
     user.settle()
-    assert queue.isVisible() and states(queue) == {"a <b>.mp4": State.WAITING, "b.MOV": State.WAITING}
+    assert queue.isVisible() and states(queue) == {"a <b>.mp4": Status.WAITING, "b.MOV": Status.WAITING}
     pick(queue.destination, "A Mixamo rig")
     click(queue, "Start")
     user.settle()
-    assert states(queue) == {"a <b>.mp4": State.FAILED, "b.MOV": State.DONE}
+    assert states(queue) == {"a <b>.mp4": Status.FAILED, "b.MOV": Status.DONE}
     assert queue.summary.isVisible() and queue.summary.text() == "Queue: 1 of 2 done, 1 failed"
     assert "mixamorig:Hips" in (folder / "motion" / "b.bvh").read_text()
     made = (folder / "motion" / "b.mocap").stat().st_mtime_ns
@@ -37,7 +37,7 @@ def test_a_dropped_folder_is_captured_past_a_bad_clip_and_not_done_twice(user, s
     drop(queue, folder / "b.MOV")
     click(row(queue, "a <b>.mp4"), "Retry")
     user.settle()
-    assert set(states(queue).values()) == {State.DONE}
+    assert set(states(queue).values()) == {Status.DONE}
     assert row(queue, "b.MOV").status.text().startswith("Done earlier")
     assert (folder / "motion" / "b.mocap").stat().st_mtime_ns == made
 
@@ -57,10 +57,10 @@ def test_clips_are_cancelled_paused_and_removed_beside_an_open_take(editor, shor
     click(row(queue, "b.mp4"), "Cancel")
     click(queue, "Start")
     click(row(queue, "a.mp4"), "Cancel")
-    assert list(states(queue).values()) == [State.CANCELLED, State.CANCELLED, State.RUNNING, State.WAITING]
+    assert list(states(queue).values()) == [Status.CANCELLED, Status.CANCELLED, Status.RUNNING, Status.WAITING]
     queue.clips.remove(queue.clips.entries[tmp_path / "c.mp4"])
     click(queue, "Pause")
-    assert states(queue) == {"a.mp4": State.CANCELLED, "b.mp4": State.CANCELLED, "d.mp4": State.WAITING}
+    assert states(queue) == {"a.mp4": Status.CANCELLED, "b.mp4": Status.CANCELLED, "d.mp4": Status.WAITING}
 
     click(queue, "Start")
     editor.expect(pressing("No"))

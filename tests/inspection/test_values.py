@@ -9,7 +9,7 @@ import torch
 from mocap_app import pipeline
 from mocap_app.edits import Discard, Split
 from mocap_app.inspection import networks
-from mocap_app.inspection.compare import Comparer
+from mocap_app.inspection.compare import Comparator
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS
 from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.refine import app
@@ -117,7 +117,7 @@ def test_a_centre_output_mott_without_app(short_take, tmp_path, inspect):
     assert list(found.attention) == ["htt", "strided"]
     assert [len(seconds) for seconds in found.attention["strided"].seconds] == [27, 9, 3]
     np.testing.assert_allclose(found.attention["strided"].seconds[2], [-0.3, 0, 0.3], atol=1e-9)
-    assert Comparer().compare(take) == ({}, found.notes)
+    assert Comparator().compare(take) == ({}, found.notes)
 
 
 def test_another_host_s_maps_are_told_apart_by_shape():
@@ -134,7 +134,7 @@ def test_without_the_video_the_lifter_s_maps_and_the_comparison_remain(take, tmp
     found = inspect(lost, 1, 3)
     assert (found.sampling, list(found.attention)) == (None, ["ste", "htt", "jttt"])
     assert "video is missing" in found.notes[0]
-    assert Comparer().compare(lost)[0][1].distances.mean() > 1
+    assert Comparator().compare(lost)[0][1].distances.mean() > 1
 
 
 def test_people_gaps_and_absence(take, inspect):
@@ -146,7 +146,7 @@ def test_people_gaps_and_absence(take, inspect):
 
 def test_the_comparison_is_with_the_host_alone(take, short_take):
     alone = using(short_take, "mott")
-    [comparison] = Comparer().compare(take)[0].values()
+    [comparison] = Comparator().compare(take)[0].values()
 
     def from_hips(source, person):
         points = source.camera.from_world(person.positions, person.frames)
@@ -157,7 +157,7 @@ def test_the_comparison_is_with_the_host_alone(take, short_take):
     np.testing.assert_allclose(from_hips(take, comparison.alone), from_hips(alone, alone.people[0]), atol=1e-4)
     assert comparison.distances[:, 0].max() == 0 < comparison.distances.mean()
 
-    comparisons, notes = Comparer().compare(alone)
+    comparisons, notes = Comparator().compare(alone)
     assert comparisons[1].alone is alone.people[0]
     assert comparisons[1].distances.mean() > 0.1
     assert "bundled APP" in notes[0]

@@ -1,0 +1,1 @@
+"""What the user's actions do. Each connects the state to dialogs, panes and workers."""

@@ -1,0 +1,160 @@
+"""The menu bar and the toolbar: every command of the window, and when it is available."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import version
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolBar
+
+from mocap_app.gui import theme
+from mocap_app.gui.controllers.edits import EditController
+from mocap_app.gui.controllers.export import ExportController
+from mocap_app.gui.controllers.files import FileController
+from mocap_app.gui.dialogs.shortcuts import show_shortcuts
+from mocap_app.gui.panes.welcome import SAMPLE
+from mocap_app.gui.panes.workspace import WORKSPACES, Workspace
+from mocap_app.gui.state import preferences
+from mocap_app.gui.state.document import Document
+from mocap_app.gui.widgets.banners import show_log
+from mocap_app.gui.widgets.controls import action, caption, spring, switch, toolbar
+
+Holder = TypeVar("Holder", QMenu, QToolBar)
+
+
+class Actions(QObject):
+    def __init__(
+        self,
+        window: QMainWindow,
+        document: Document,
+        workspace: Workspace,
+        filing: FileController,
+        exporting: ExportController,
+        fixes: EditController,
+        show_queue: Callable[[], None],
+    ) -> None:
+        super().__init__(window)
+        self._window, self._document, self._workspace, self._filing = window, document, workspace, filing
+        self.open = action(self, "&Open…", filing.browse, "Ctrl+O", "open", "Open a video, a project or keypoints")
+        self.save = action(self, "&Save", filing.save, "Ctrl+S", "save", "Save the project")
+        self.save_as = action(self, "Save &As…", lambda: filing.save(ask=True), "Ctrl+Shift+S")
+        self.export = action(self, "&Export…", exporting.ask, "Ctrl+E", tip="Export the motion")
+        self.close = action(self, "&Close", filing.close, "Ctrl+W")
+        self.undo = action(self, "&Undo", document.history.undo, "Ctrl+Z", "undo")
+        self.redo = action(self, "&Redo", document.history.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo")
+        self.undo.setIconText("Undo")
+        self.redo.setIconText("Redo")
+        self.light = switch(self, "&Light Theme", self._set_theme, theme.current() is theme.THEMES["light"])
+        self._boxing = boxing = workspace.video.boxing
+        window.addAction(action(self, "Put the Box Away", lambda: boxing.setChecked(False), "Esc"))
+
+        self._menus: list[QMenu] = []
+        self._recent = QMenu("Open &Recent", window)
+        self._recent.aboutToShow.connect(self._list_recent)
+        self._menu(
+            "&File",
+            [
+                self.open,
+                action(self, "Open a &Folder of Images…", lambda: filing.browse(folder=True)),
+                self._recent.menuAction(),
+                action(self, "Try the Sa&mple", lambda: filing.open(SAMPLE)),
+            ],
+            [self.save, self.save_as, self.export, action(self, "Capture Man&y Clips…", show_queue, "Ctrl+Shift+O")],
+            [self.close, action(self, "&Quit", window.close, "Ctrl+Q")],
+        )
+        doubts = [fixes.next_doubt, fixes.previous_doubt]
+        menus = [
+            self._menu("&Edit", [self.undo, self.redo], doubts, fixes.for_range, [fixes.trim, fixes.untrim]),
+            self._menu("Pe&rson", fixes.steps, fixes.for_person, [boxing]),
+            self._menu("&Playback", *workspace.transport.groups),
+        ]
+        self._need_clip = [self.close, *(menu.menuAction() for menu in menus)]
+        self._workspaces = QActionGroup(self)
+        for name, key in zip(WORKSPACES, ("F5", "F6"), strict=True):
+            tip = f"The {name} workspace"
+            choice = self._workspaces.addAction(action(self, name, partial(workspace.switch_to, name), key, tip=tip))
+            choice.setCheckable(True)
+            choice.setChecked(name == workspace.current)
+        self._add_view_menu()
+        keys = action(self, "&Keys", lambda: show_shortcuts(window, self._menus), "F1")
+        self._menu("&Help", [keys, action(self, "Show the &Log", show_log), action(self, "&About", self._about)])
+        self._context = _fill(QMenu(window), fixes.for_person, fixes.for_range, [fixes.trim, fixes.untrim])
+
+        self.bar = toolbar()
+        self.bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.bar.toggleViewAction().setVisible(False)
+        fixes.next_doubt.setIconText("Next Doubt")
+        tools = [fixes.next_doubt, fixes.swap, fixes.discard, fixes.trim, boxing]
+        _fill(self.bar, [self.open, self.save], [self.undo, self.redo], tools)
+        self.bar.addWidget(spring())
+        self.bar.addActions(self._workspaces.actions())
+        self.bar.addSeparator()
+        self.bar.addAction(self.export)
+        self.bar.widgetForAction(self.export).setObjectName("primary")
+        window.addToolBar(self.bar)
+
+        workspace.timeline.menu_wanted.connect(self._show_context)
+        workspace.timeline.rename_wanted.connect(fixes.rename.trigger)
+        for signal in (document.changed, document.clip_changed, document.history.indexChanged):
+            signal.connect(self._enable)
+        self._enable()
+
+    def _menu(self, title: str, *groups: Sequence[QAction]) -> QMenu:
+        self._menus.append(_fill(self._window.menuBar().addMenu(title), *groups))
+        return self._menus[-1]
+
+    def _add_view_menu(self) -> None:
+        workspace, video, stage = self._workspace, self._workspace.video, self._workspace.stage
+        zooms = [
+            action(self, f"Timeline: {text}", partial(workspace.timeline.zoom, factor), keys)
+            for text, factor, keys in (("Zoom In", 2, "=; +"), ("Zoom Out", 0.5, "-"), ("Fit", 0, "Shift+Z"))
+        ]
+        panes = _fill(QMenu("&Panes", self._window), [dock.toggleViewAction() for dock in workspace.docks.values()])
+        layout = [panes.menuAction(), action(self, "Reset La&yout", workspace.reset_layout)]
+        groups = [self._workspaces.actions(), stage.views, zooms, layout]
+        self._need_clip += [each for group in groups for each in group]
+        self._menu("&View", *groups, [video.skeletons, *stage.switches], [self.light])
+
+    def _enable(self) -> None:
+        document, history = self._document, self._document.history
+        for each in (self.save, self.save_as, self.export):
+            each.setEnabled(document.editable)
+        for each in self._need_clip:
+            each.setEnabled(document.clip is not None)
+        self.bar.setVisible(document.clip is not None)
+        self._boxing.setEnabled(not document.detecting and self._workspace.video.has_footage)
+        self._boxing.setChecked(self._boxing.isChecked() and self._boxing.isEnabled())
+        self.undo.setEnabled(history.canUndo() and not document.detecting)
+        self.redo.setEnabled(history.canRedo() and not document.detecting)
+        self.undo.setText(f"&Undo {history.undoText()}".strip())
+        self.redo.setText(f"&Redo {history.redoText()}".strip())
+
+    def _show_context(self, where: QPoint) -> None:
+        self._context.popup(where)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in preferences.recent_files():
+            self._recent.addAction(caption(path.name), partial(self._filing.open, path))
+        if self._recent.isEmpty():
+            self._recent.addAction("Nothing yet").setEnabled(False)
+
+    def _set_theme(self, light: bool) -> None:
+        preferences.preferences().setValue("theme", name := "light" if light else "dark")
+        self._window.setStyleSheet(theme.apply(name))
+
+    def _about(self) -> None:
+        QMessageBox.about(
+            self._window, "About Mocap", f"Mocap {version('mocap-app')}\n3D motion from one ordinary video"
+        )
+
+
+def _fill(menu: Holder, *groups: Sequence[QAction]) -> Holder:
+    """Add groups of actions with a line between each and the next."""
+    for group in groups:
+        if menu.actions():
+            menu.addSeparator()
+        menu.addActions(list(group))
+    return menu

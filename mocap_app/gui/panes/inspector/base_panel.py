@@ -1,0 +1,98 @@
+"""What the three panels share: a bar of choices, a figure or else the reason for none, notes, and saving."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget, QToolButton, QWidget
+
+from mocap_app.gui import theme
+from mocap_app.gui.panes.inspector.figure import Figure
+from mocap_app.gui.widgets.controls import THEME_CHANGED, action, column, label, spring, toolbar, tooltip
+from mocap_app.gui.widgets.icons import icon
+from mocap_app.inspection.options import FigureOptions
+from mocap_app.inspection.values import Numbers
+
+KINDS = {".png": "PNG picture", ".svg": "SVG drawing", ".npz": "NPZ of the numbers"}
+NOBODY = "There is nobody to inspect yet."
+
+
+class Panel(QWidget):
+    save_wanted = Signal(str)
+    """The file's suffix."""
+    FIGURE: ClassVar[type[Figure]]
+    figure: Any
+
+    def __init__(self, *controls: QWidget | QAction) -> None:
+        super().__init__()
+        self.in_sight = False
+        self.choice = FigureOptions()
+        self.values: Any = None
+        self.person = self.frame = 0
+        self.numbers: Callable[[], Numbers] = dict
+        self.save = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.save.setIcon(icon("save"))
+        self.save.setText("Save")
+        self.save.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.save.setToolTip("Save this figure, or its numbers")
+        self.save.setMenu(menu := QMenu(self))
+        menu.addActions([action(self, f"{kind}…", partial(self.save_wanted.emit, end)) for end, kind in KINDS.items()])
+        self.note = label(role="muted")
+        self.note.setContentsMargins(8, 3, 8, 0)
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.controls = toolbar(*controls, spring(), self.save)
+
+        self.message = label(role="muted", wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setMargin(16)
+        self._pages = QStackedWidget()
+        self._pages.setMinimumSize(260, 90)
+        self._pages.addWidget(self.message)
+        self._add_figure()
+        column(self, self._pages)
+        self.layout().addWidget(self.note)  # type: ignore[union-attr]
+        self.say("")
+
+    def _add_figure(self) -> None:
+        self.figure = self.FIGURE(theme.current())
+        self._pages.addWidget(self.figure)
+        self.connect_figure()
+
+    def connect_figure(self) -> None:
+        raise NotImplementedError
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == THEME_CHANGED and self.layout() and self.figure.colours is not theme.current():
+            self._pages.removeWidget(self.figure)
+            self.figure.deleteLater()
+            self._add_figure()
+            self.redraw()
+
+    def say(self, message: str) -> None:
+        """In place of the figure."""
+        self.values = None
+        self.message.setText(message)
+        self._set_note("")
+        self.redraw()
+
+    def present(self, values: Any, numbers: Callable[[], Numbers], person: int, frame: int, note: str) -> None:
+        self.values, self.numbers, self.person, self.frame = values, numbers, person, frame
+        self._set_note(note)
+        self.redraw()
+
+    def _set_note(self, note: str) -> None:
+        self.note.setText(note)
+        self.note.setToolTip(tooltip(note))
+
+    def choose(self, **changes: Any) -> None:
+        self.choice = replace(self.choice, **changes)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.save.setEnabled(self.values is not None)
+        self._pages.setCurrentWidget(self.message if self.values is None else self.figure)
+        if self.values is not None:
+            self.figure.present(self.values, self.frame, self.choice)

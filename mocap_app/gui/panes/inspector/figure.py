@@ -1,0 +1,171 @@
+"""What the three figures share. The window shows one, and a saved picture is another of the same class on white."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QBuffer, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QResizeEvent
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QGraphicsRectItem
+
+from mocap_app.gui.theme import THEMES, Theme
+from mocap_app.inspection.options import FigureOptions
+
+PAPER = replace(THEMES["light"], base="#ffffff")
+LINE = 20
+"""The height of a line of text."""
+MARGIN = 8
+LEFT, RIGHT = (
+    Qt.AlignmentFlag.AlignVCenter | side for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+CENTRE = Qt.AlignmentFlag.AlignCenter
+_PNG_SCALE = 2
+
+
+class _PainterItem(QGraphicsRectItem):
+    def __init__(self, figure: "Figure") -> None:
+        super().__init__()
+        self._figure = figure
+
+    def paint(self, painter: QPainter, *details: Any) -> None:  # type: ignore[override]
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setFont(font(12))
+        painter.setClipRect(self.rect())  # Qt's SVG writer would keep the clip of the item before.
+        self._figure.draw(painter)
+
+
+class Figure(pg.GraphicsView):
+    """A scene in the widget's own pixels: pyqtgraph's items that `arrange` places, under what `draw` paints."""
+
+    def __init__(self, colours: Theme) -> None:
+        self.values: Any = None
+        super().__init__(background=colours.base)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.colours, self.choice, self.frame = colours, FigureOptions(), 0
+        self.saving = colours is PAPER
+        self._sheet = _PainterItem(self)
+        self._sheet.setZValue(1)
+        self.addItem(self._sheet)
+
+    def present(self, values: Any, frame: int, choice: FigureOptions) -> None:
+        self.values, self.frame, self.choice = values, frame, choice
+        self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self.values is not None:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self._sheet.setRect(self.rect())
+        self.arrange(QRectF(self.rect()).adjusted(MARGIN, MARGIN / 2, -MARGIN, -MARGIN / 2))
+        self._sheet.update()
+
+    def arrange(self, room: QRectF) -> None:
+        raise NotImplementedError
+
+    def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def page_size(self) -> QSize:
+        """Of a saved picture."""
+        raise NotImplementedError
+
+    def add_axes(self, left: str, bottom: str) -> pg.PlotItem:
+        """Curves go on them through `on_axes`. Many SVG viewers stretch the pen of pyqtgraph's own with the data."""
+        plot = pg.PlotItem(enableMenu=False)
+        plot.hideButtons()
+        plot.setMouseEnabled(False, False)
+        plot.disableAutoRange()
+        for edge, text in (("left", left), ("bottom", bottom)):
+            axis = plot.getAxis(edge)
+            axis.setPen(self.colours.line)
+            axis.setTextPen(self.colours.muted)
+            axis.setStyle(tickFont=font(11), maxTickLevel=0)
+            axis.enableAutoSIPrefix(False)
+            axis.setLabel(text, color=self.colours.muted, **{"font-size": "11px"})
+        plot.getAxis("left").setWidth(46)
+        plot.getAxis("bottom").setHeight(34 if bottom else 18)
+        self.addItem(plot)
+        return plot
+
+    def write(
+        self, painter: QPainter, box: QRectF, text: str, align: Qt.AlignmentFlag = CENTRE, colour: str = ""
+    ) -> None:
+        painter.setPen(QColor(colour or self.colours.text))
+        painter.drawText(box, align | Qt.TextFlag.TextDontClip, text)
+
+    def write_upward(self, painter: QPainter, box: QRectF, text: str, *style: Any) -> None:
+        painter.save()
+        painter.translate(box.bottomLeft())
+        painter.rotate(-90)
+        self.write(painter, QRectF(0, 0, box.height(), box.width()), text, *style)
+        painter.restore()
+
+    def legend(self, painter: QPainter, corner: QPointF, entries: Sequence[tuple[str, str, str]]) -> None:
+        """A line of (sign, its colour, its meaning)."""
+        box = QRectF(corner.x(), corner.y(), 0, LINE)
+        for sign, colour, meaning in entries:
+            for text, shade, gap in ((sign, colour, 4), (meaning, self.colours.muted, 14)):
+                self.write(painter, box, text, LEFT, shade)
+                box.translate(painter.fontMetrics().horizontalAdvance(text) + gap, 0)
+
+
+def font(pixels: int) -> QFont:
+    """Sized in pixels, so that a saved picture does not depend on the screen."""
+    result = QFont()
+    result.setPixelSize(pixels)
+    return result
+
+
+def on_axes(plot: pg.PlotItem, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(..., 2) where those values are in the figure."""
+    box, (across, up) = plot.getViewBox().sceneBoundingRect(), plot.viewRange()
+    x, y = np.interp(x, across, [box.left(), box.right()]), np.interp(y, up, [box.bottom(), box.top()])
+    return np.stack(np.broadcast_arrays(x, y), -1)
+
+
+def links(curves: np.ndarray) -> np.ndarray:
+    """The segments of curves (..., N, 2)."""
+    return np.stack([curves[..., :-1, :], curves[..., 1:, :]], -2)
+
+
+def draw_segments(painter: QPainter, ends: np.ndarray, colour: QColor | str, width: float) -> None:
+    """Lines between pairs of points (..., 2, 2)."""
+    x, y = ends.reshape(-1, 2).T
+    painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawPath(pg.arrayToQPath(x, y, connect="pairs", finiteCheck=False))
+
+
+def picture(kind: type[Figure], values: Any, frame: int, choice: FigureOptions, suffix: str) -> bytes:
+    """The figure as the bytes of a `.png` or an `.svg` file."""
+    figure = kind(PAPER)
+    figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    figure.present(values, frame, choice)
+    figure.resize(size := figure.page_size())
+    figure.show()
+    file = QBuffer()
+    file.open(QBuffer.OpenModeFlag.WriteOnly)
+    if suffix == ".svg":
+        page = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+        page.setOutputDevice(file)
+        page.setSize(size)
+        page.setViewBox(figure.rect())
+        page.setResolution(figure.logicalDpiX())
+        page.setTitle(f"Frame {frame}")
+        page.setDescription("")
+        with QPainter(page) as painter:
+            figure.render(painter, QRectF(figure.rect()), figure.rect())
+    else:
+        image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(_PNG_SCALE)
+        with QPainter(image) as painter:
+            figure.render(painter, QRectF(figure.rect()), figure.rect())
+        image.save(file, "PNG")  # type: ignore[call-overload]
+    figure.hide()
+    figure.deleteLater()
+    return bytes(file.data().data())

@@ -1,0 +1,1 @@
+"""The video, with 2D skeletons drawn on it."""

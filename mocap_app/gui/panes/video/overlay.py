@@ -1,0 +1,95 @@
+"""The 2D skeletons on the video."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from mocap_app.gui import theme
+from mocap_app.gui.state.frames import row_of
+from mocap_app.keypoints import EDGES, KEYPOINTS
+from mocap_app.skeleton import other_side
+from mocap_app.take import Person
+
+SEEN = 0.3
+"""Below this confidence a point is drawn as a guess."""
+_SMALL = ("nose", "eye", "ear", "index", "pinky", "heel", "big_toe")
+_OUTLINE = QColor(0, 0, 0, 120)
+
+
+@dataclass(eq=False)
+class Pose2D:
+    """One person in one frame."""
+
+    person: Person
+    names: tuple[str, ...]
+    """Of the points, by the person's own left and right."""
+    points: np.ndarray
+    """(K, 2) pixels of the clip."""
+    known: np.ndarray
+    """(K,) False for a point that this person's detector never gives."""
+    seen: np.ndarray
+    pinned: np.ndarray
+
+
+def sketch(person: Person, frame: int, known: np.ndarray, mirrored: bool) -> Pose2D | None:
+    """A frame that was filled gets points between those on either side, all marked as guesses."""
+    track, names = person.track, tuple(map(other_side, KEYPOINTS)) if mirrored else KEYPOINTS
+    if (row := row_of(track.frames, frame)) is not None:
+        return Pose2D(
+            person, names, track.keypoints[row].copy(), known, track.confidence[row] >= SEEN, track.pinned[row]
+        )
+    if row_of(person.frames, frame) is None:
+        return None
+    place = np.interp(frame, track.frames, np.arange(len(track.frames)))
+    before, after = track.keypoints[int(place)], track.keypoints[int(np.ceil(place))]
+    nothing = np.zeros(len(KEYPOINTS), bool)
+    return Pose2D(person, names, before + (after - before) * (place % 1), known, nothing, nothing)
+
+
+def draw(painter: QPainter, sketch: Pose2D, places: np.ndarray, chosen: bool) -> None:
+    """Draw at `places` (K, 2), the points on screen. Guesses are dashed and hollow; pinned points are square."""
+    points = [QPointF(x, y) for x, y in places.tolist()]
+    known, seen, colours = sketch.known.tolist(), sketch.seen.tolist(), list(map(theme.side_colour, sketch.names))
+    size = min(max(float(np.ptp(places[sketch.known], axis=0).max()) / 90, 1.8), 3.2)
+    limbs: dict[tuple[str, bool], list[QLineF]] = {}
+    for a, b in EDGES:
+        if known[a] and known[b]:
+            look = colours[a] if colours[a] == colours[b] else theme.TRUNK, seen[a] and seen[b]
+            limbs.setdefault(look, []).append(QLineF(points[a], points[b]))
+    painter.setOpacity(1 if chosen else 0.7)
+    for (colour, solid), lines in limbs.items():
+        pen = QPen(QColor(colour), size, c=Qt.PenCapStyle.FlatCap)
+        if solid:
+            painter.setPen(QPen(_OUTLINE, size + 1.2, c=Qt.PenCapStyle.FlatCap))
+            painter.drawLines(lines)
+        else:
+            pen.setDashPattern([1.5, 1.5])
+        painter.setPen(pen)
+        painter.drawLines(lines)
+    for index in np.flatnonzero(sketch.known).tolist():
+        point, shade = points[index], QColor(colours[index])
+        painter.setPen(_OUTLINE if seen[index] else shade)
+        painter.setBrush(shade if seen[index] else _OUTLINE)
+        if sketch.pinned[index]:
+            painter.setPen(QPen(QColor("white"), 1.5))
+            painter.drawRect(QRectF(point.x() - 4.5, point.y() - 4.5, 9, 9))
+        else:
+            radius = size * (0.8 if sketch.names[index].endswith(_SMALL) else 1.45)
+            painter.drawEllipse(point, radius, radius)
+    painter.setOpacity(1)
+
+
+def tag(painter: QPainter, text: str, foot: QPointF, colour: str = "#b0000000") -> None:
+    """A label that stands on `foot`, moved into view if need be."""
+    metrics, room = painter.fontMetrics(), painter.window()
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width() - 20)
+    box = QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 4)
+    box.moveLeft(min(max(foot.x() - box.width() / 2, 2), room.width() - box.width() - 2))
+    box.moveBottom(max(foot.y(), box.height() + 2))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRoundedRect(box, 4, 4)
+    painter.setPen(QColor("white"))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

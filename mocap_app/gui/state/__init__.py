@@ -1,0 +1,1 @@
+"""What is open, and what is kept between runs. Panes read it and follow its signals."""
