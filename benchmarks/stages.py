@@ -25,7 +25,7 @@ _STAGES = {
 def main(folder: Path) -> None:
     marks = {"Starting": time.perf_counter()}
     from mocap_app import capture, runtime
-    from mocap_app.runtime.compiled import has_bf16
+    from mocap_app.runtime.openvino_network import has_bf16
 
     items: Counter[str] = Counter()
     built: dict[str, tuple] = {}

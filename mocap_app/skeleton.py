@@ -4,6 +4,10 @@ At rest it stands in a T-pose, palms down, facing +Z with its left at +X and Y u
 identity. A joint is named for its centre, and its rotation turns the bone that starts there.
 """
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 STATURE = 1.72
@@ -50,7 +54,7 @@ MIRROR = np.array([JOINT[other_side(name)] for name in JOINTS])
 REST = np.array([position for _, position in _JOINTS.values()])
 """(J, 3) positions of a usual adult who stands on Y = 0."""
 OFFSETS = np.array([REST[j] - REST[p] if p >= 0 else np.zeros(3) for j, p in enumerate(PARENTS)])
-"""(J, 3) each joint's place in its parent's frame; zero for the root."""
+"""(J, 3) each joint's position in its parent's frame; zero for the root."""
 TIPS = {
     "head": (0.0, 0.150, 0.0),
     "left_wrist": (0.170, 0.0, 0.0),
@@ -64,19 +68,47 @@ CONTACTS = ("left_ankle", "left_toe", "right_ankle", "right_toe")
 FEET = [JOINT[name] for name in CONTACTS]
 
 
-def forward_kinematics(offsets: np.ndarray, root: np.ndarray, local: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Positions (F, J, 3) and orientations (F, J, 3, 3) from offsets (J, 3), root (F, 3) and local (F, J, 3, 3)."""
-    orientations = local.copy()
-    for joint, parent in enumerate(PARENTS[1:], 1):
-        orientations[:, joint] = orientations[:, parent] @ local[:, joint]
-    return joint_positions(offsets, root, orientations), orientations
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """One person's joints, as a value. It has the body's `JOINTS`, and may have more."""
+
+    names: tuple[str, ...]
+    parents: tuple[int, ...]
+    """-1 for the first joint. Parents come before their children."""
+    offsets: np.ndarray
+    """(J, 3) as `OFFSETS`."""
+    tips: dict[str, np.ndarray]
+    """As `TIPS`, at this person's size."""
+
+    @classmethod
+    def body(cls, offsets: np.ndarray = OFFSETS, height: float = STATURE) -> Self:
+        return cls(JOINTS, PARENTS, offsets, {name: np.array(tip) * height / STATURE for name, tip in TIPS.items()})
+
+    def indices(self, names: Iterable[str]) -> list[int]:
+        return [self.names.index(name) for name in names]
+
+    def offset(self, name: str) -> np.ndarray:
+        return self.offsets[self.names.index(name)]
+
+    def by_name(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """Each joint's (F, ...) of an array (F, J, ...), as a view."""
+        return dict(zip(self.names, values.swapaxes(0, 1), strict=True))
+
+    def forward_kinematics(self, root: np.ndarray, local: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Positions (F, J, 3) and orientations (F, J, 3, 3) from the root (F, 3) and local rotations (F, J, 3, 3)."""
+        orientations = local.copy()
+        for joint, parent in enumerate(self.parents[1:], 1):
+            orientations[:, joint] = orientations[:, parent] @ local[:, joint]
+        return joint_positions(self.offsets, root, orientations, self.parents), orientations
 
 
-def joint_positions(offsets: np.ndarray, root: np.ndarray, orientations: np.ndarray) -> np.ndarray:
+def joint_positions(
+    offsets: np.ndarray, root: np.ndarray, orientations: np.ndarray, parents: Sequence[int] = PARENTS
+) -> np.ndarray:
     """Positions (..., J, 3) of a skeleton whose joints have these orientations (..., J, 3, 3)."""
     positions, offsets = np.empty(orientations.shape[:-1], orientations.dtype), offsets.astype(orientations.dtype)
     positions[..., 0, :] = root
-    for joint, parent in enumerate(PARENTS[1:], 1):
+    for joint, parent in enumerate(parents[1:], 1):
         bone = np.einsum("...ab,b->...a", orientations[..., parent, :, :], offsets[joint])
         positions[..., joint, :] = positions[..., parent, :] + bone
     return positions

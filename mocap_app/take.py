@@ -16,7 +16,7 @@ from mocap_app.camera.model import Camera
 from mocap_app.edits import Edit, after_merges
 from mocap_app.observations import Clip, Observations, Track
 from mocap_app.settings import Settings
-from mocap_app.skeleton import forward_kinematics
+from mocap_app.skeleton import Skeleton
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +40,17 @@ class Person:
     contacts: np.ndarray
     """(F, 4) True where a joint of `skeleton.CONTACTS` is planted."""
     doubt: np.ndarray
-    """(F,) from 0 to 1; a frame above 0.5 is worth a look."""
+    """(F,) from 0 to 1; a frame above 0.5 is worth checking."""
+
+    @cached_property
+    def skeleton(self) -> Skeleton:
+        """The joints that `rotations` move. Exporters take theirs from it."""
+        return Skeleton.body(self.offsets, self.height)
 
     @cached_property
     def positions(self) -> np.ndarray:
         """(F, J, 3) in the world."""
-        return forward_kinematics(self.offsets, self.root, self.rotations)[0]
+        return self.skeleton.forward_kinematics(self.root, self.rotations)[0]
 
     @cached_property
     def filled(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from mocap_app.detect.protocol import Detections
 from mocap_app.lift import lifter
 from mocap_app.pipeline.stages import reconstruct
 from mocap_app.progress import silent
-from mocap_app.runtime.direct import Direct
+from mocap_app.runtime.torch_network import TorchNetwork
 from mocap_app.video import Video
 
 
@@ -37,7 +37,7 @@ def plain_torch():
     """fp32 on the CPU, with crops that OpenCV cuts. Every other path is held to this."""
 
     def load(build, *_, **__):
-        direct = Direct(build(), "cpu")
+        direct = TorchNetwork(build(), "cpu")
 
         def network(*arrays):
             return [*map(runtime.to_host, direct(*arrays))]
@@ -51,7 +51,7 @@ def plain_torch():
 def like_a_gpu(half=False):
     """A GPU's code on torch's CPU device, where 16 bits are slow."""
     return _loading(
-        lambda build, *_, rough=False, **__: Direct(build(), "cpu", ("mixed", "fp16")[rough] if half else "fp32")
+        lambda build, *_, rough=False, **__: TorchNetwork(build(), "cpu", ("mixed", "fp16")[rough] if half else "fp32")
     )
 
 
@@ -70,7 +70,7 @@ def through_crops_of(take, device="auto"):
         views = (
             [(Picture(video.frame(frame), clip), crop)] for frame, crop in zip(track.frames, track.crops, strict=True)
         )
-        images = runtime.join([cut(view, detector.size, detector.tensor_device) for view in views])
+        images = runtime.concatenate([cut(view, detector.size, detector.tensor_device) for view in views])
     parts = [vars(detector.detect(images[first : first + 8])) for first in range(0, len(images), 8)]
     found = Detections(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "maps"})
     again = crops.place(found, track.crops, track.frames, clip.width, clip.height)

@@ -16,7 +16,7 @@ from mocap_app.kinematics.limbs import two_bone_ik
 from mocap_app.kinematics.rotations import X, Y, Z, about, rotate
 from mocap_app.observations import Clip, Observations, Track
 from mocap_app.settings import Settings
-from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, REST, STATURE, forward_kinematics, local_rotations
+from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, REST, STATURE, Skeleton, local_rotations
 from mocap_app.take import Person, Take
 
 SIZE = (640, 360)
@@ -56,7 +56,7 @@ def make_person(frames, root, rotations, contacts=None, number=1, name=None, hid
         number=number,
         name=f"Person {number}" if name is None else name,
         hidden=hidden,
-        track=_track(frames, *forward_kinematics(offsets, root, rotations), size),
+        track=_track(frames, *Skeleton.body(offsets).forward_kinematics(root, rotations), size),
         height=height,
         offsets=offsets,
         frames=frames,

@@ -63,7 +63,7 @@ def plan(
     _check_together(jobs, options, settings, video)
     outputs.make_folder(Path(folder))
     if jobs:
-        export.check_means(outputs.exporters_for(jobs[0].outputs), options)
+        export.check_requirements(outputs.exporters_for(jobs[0].outputs), options)
     return jobs
 
 

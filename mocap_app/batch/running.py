@@ -5,8 +5,8 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
 from mocap_app import pipeline
+from mocap_app.batch.history import History
 from mocap_app.batch.jobs import Job, Result
-from mocap_app.batch.record import Record
 from mocap_app.errors import Cancelled, MocapError
 from mocap_app.formats import export, keypoint_files, project
 from mocap_app.pipeline import outputs
@@ -83,7 +83,7 @@ class _Work:
         self._exporters = outputs.exporters_for(job.outputs)
         export.check(self._exporters, job.options, job.source)
         self.settings = pipeline.settings_for(job.source, **job.choices)
-        self._record = Record(job, self.settings, progress) if job.recorded else None
+        self._record = History(job, self.settings, progress) if job.recorded else None
         self.earlier = self._record.earlier() if self._record else None
         if self._record and not self.earlier:
             self._record.check(job.outputs)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mocap_app.detect import crops, schedule
 from mocap_app.observations import Clip
-from mocap_app.runtime import Array, if_room
+from mocap_app.runtime import Array, suppress_out_of_memory
 from mocap_app.video import Frame, Video
 from mocap_app.video.planes import Planes
 
@@ -46,7 +46,7 @@ def cut(
     if device:
         from mocap_app.video.device_planes import warp_all
 
-        with if_room():
+        with suppress_out_of_memory():
             return warp_all(frames, matrices, size, device)
     return np.stack([planes.warp(matrix, size) for planes, matrix in zip(frames, matrices, strict=True)])
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mocap_app.formats.motion import shown_people
+from mocap_app.formats.common.motion import shown_people
+from mocap_app.formats.common.table import write_table
 from mocap_app.formats.options import ExportOptions
-from mocap_app.formats.table import write_table
 from mocap_app.kinematics.angles import joint_angles
 from mocap_app.progress import Progress
 from mocap_app.take import Take

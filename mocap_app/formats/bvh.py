@@ -1,14 +1,13 @@
 """BVH: one file for each person, Y up, a T-pose at rest."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from mocap_app.formats.motion import each_motion
+from mocap_app.formats.common.motion import each_motion
+from mocap_app.formats.common.rig import Rig, rig_of
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS
-from mocap_app.formats.rig import Bone, bones_of
 from mocap_app.kinematics.rotations import continuous_euler
 from mocap_app.progress import Progress
 from mocap_app.take import Take
@@ -22,40 +21,37 @@ SAFE = np.sin(np.radians(60))
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
     preset = PRESETS[options.preset]
     for file_path, motion in each_motion(take, path, options, progress):
-        bones = bones_of(motion, preset)
         channels: list[np.ndarray] = []
-        lines = ["HIERARCHY", *_describe(bones, 0, preset.per_metre, channels), "MOTION"]
+        lines = ["HIERARCHY", *_describe(rig_of(motion, preset), 0, preset.per_metre, channels), "MOTION"]
         lines += [f"Frames: {len(motion.root)}", f"Frame Time: {1 / motion.fps:.12f}"]
         np.savetxt(file_path, np.hstack(channels), fmt="%.5f", header="\n".join(lines), comments="")
 
 
-def _describe(bones: list[Bone], index: int, scale: float, channels: list[np.ndarray]) -> Iterator[str]:
+def _describe(rig: Rig, bone: int, scale: float, channels: list[np.ndarray]) -> list[str]:
     """The lines of a bone and all below it. Their columns join `channels` in the same order."""
-    bone = bones[index]
-    order = _steadiest_order(bone.rotations)
-    names = [f"{axis}rotation" for axis in order]
-    if bone.translations is not None:
-        names = ["Xposition", "Yposition", "Zposition", *names]
-        channels.append(bone.translations * scale)
-    channels.append(np.degrees(continuous_euler(bone.rotations, order)))
+    skeleton, name, order = rig.skeleton, rig.skeleton.names[bone], _euler_order(rig.rotations[bone])
+    labels = [f"{axis}rotation" for axis in order]
+    if bone in rig.translations:
+        labels = ["Xposition", "Yposition", "Zposition", *labels]
+        channels.append(rig.translations[bone] * scale)
+    channels.append(np.degrees(continuous_euler(rig.rotations[bone], order)))
 
-    body = [_offset(bone.offset * scale), f"CHANNELS {len(names)} {' '.join(names)}"]
-    for child, other in enumerate(bones):
-        if other.parent == index:
-            body += _describe(bones, child, scale, channels)
-    if bone.tip is not None:
-        body += _block("End Site", [_offset(bone.tip * scale)])
-    return _block(f"{'JOINT' if index else 'ROOT'} {bone.name}", body)
+    body = [_offset(skeleton.offsets[bone] * scale), f"CHANNELS {len(labels)} {' '.join(labels)}"]
+    for child in np.flatnonzero(np.equal(skeleton.parents, bone)).tolist():
+        body += _describe(rig, child, scale, channels)
+    if name in skeleton.tips:
+        body += _block("End Site", [_offset(skeleton.tips[name] * scale)])
+    return _block(f"{'JOINT' if bone else 'ROOT'} {name}", body)
 
 
-def _steadiest_order(rotations: np.ndarray) -> str:
+def _euler_order(rotations: np.ndarray) -> str:
     """The usual order, unless this motion comes near its gimbal lock, where curves swing wildly."""
     sines = abs(rotations).max(0)  # Row `first axis`, column `last axis` holds the sine of the middle angle.
     return min(ORDERS, key=lambda order: max(SAFE, sines["XYZ".index(order[0]), "XYZ".index(order[2])]))
 
 
-def _block(title: str, body: list[str]) -> Iterator[str]:
-    yield from (title, "{", *(f"\t{line}" for line in body), "}")
+def _block(title: str, body: list[str]) -> list[str]:
+    return [title, "{", *(f"\t{line}" for line in body), "}"]
 
 
 def _offset(vector: np.ndarray) -> str:

@@ -24,10 +24,10 @@ def check(outputs: Mapping[Path, Exporter], options: ExportOptions, source: Path
     """Raise what `export` would raise for any take of `source`. Worth calling before a long capture."""
     for path in outputs:
         _check_target(path, source, options)
-    check_means(outputs, options)
+    check_requirements(outputs, options)
 
 
-def check_means(outputs: Mapping[Path, Exporter], options: ExportOptions) -> None:
+def check_requirements(outputs: Mapping[Path, Exporter], options: ExportOptions) -> None:
     """The part of `check` that holds for any name: the folder can be written, and each format has what it needs."""
     for path, exporter in outputs.items():
         with writing(path), draft_folder(path):

@@ -1,4 +1,4 @@
-"""A movie to look at or share: the video with the 2D skeletons on it, beside a 3D view."""
+"""A movie to watch or share: the video with the 2D skeletons on it, beside a 3D view."""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -10,8 +10,8 @@ import numpy as np
 
 from mocap_app.errors import MocapError
 from mocap_app.formats import project
-from mocap_app.formats.drawing import BACKGROUND, Stage, draw_overlay
-from mocap_app.formats.motion import shown_people, steady_times
+from mocap_app.formats.common.drawing import BACKGROUND, SceneRenderer, draw_overlay
+from mocap_app.formats.common.motion import shown_people, steady_times
 from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Clip
 from mocap_app.progress import Progress
@@ -30,12 +30,12 @@ def write(take: Take, path: Path, options: ExportOptions, progress: Progress) ->
     first, last = min(int(p.frames[0]) for p in people), max(int(p.frames[-1]) for p in people)
     times, fps = steady_times(replace(take, times=clip.times))  # Slow motion stays slow.
     fps = options.fps or fps
-    beats = times[first] + np.arange(round((times[last] - times[first]) * fps) + 1) / fps
-    showings = np.bincount(np.interp(beats, times, np.arange(len(times))).round().astype(int), minlength=last + 1)
+    row_times = times[first] + np.arange(round((times[last] - times[first]) * fps) + 1) / fps
+    repeats = np.bincount(np.interp(row_times, times, np.arange(len(times))).round().astype(int), minlength=last + 1)
 
     scale = min(HEIGHT / clip.height, MAX_WIDTH / clip.width)
     width, height = (2 * max(1, round(side * scale / 2)) for side in (clip.width, clip.height))
-    stage = Stage(take, people, height)
+    scene = SceneRenderer(take, people, height)
     with (
         VideoWriter(path, width + height, height, fps) as writer,
         closing(_pictures(clip, first, last + 1, (width, height))) as pictures,
@@ -43,8 +43,8 @@ def write(take: Take, path: Path, options: ExportOptions, progress: Progress) ->
         for frame, picture in zip(range(first, last + 1), pictures, strict=False):
             progress("Exporting", frame - first, last + 1 - first)
             draw_overlay(picture, people, frame, scale)
-            both = np.hstack([picture, stage.draw(frame)])
-            for _ in range(showings[frame]):
+            both = np.hstack([picture, scene.draw(frame)])
+            for _ in range(repeats[frame]):
                 writer.write(both)
 
 

@@ -10,7 +10,7 @@ _SIDE = ("collar", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
 class Preset:
     title: str
     names: dict[str, str]
-    """The bone's name for each of `skeleton.JOINTS`."""
+    """The bone's name, by joint."""
     per_metre: float = 1.0
     """The unit of BVH, which cannot state one."""
     root: str | None = None
@@ -18,12 +18,15 @@ class Preset:
     fbx_for_unreal: bool = True
     """Whether FBX is in centimetres and at a whole rate, as Unreal needs, and not in metres at the video's rate."""
 
+    def bone(self, joint: str) -> str:
+        """A joint that the preset does not know keeps its name."""
+        return self.names.get(joint, joint)
+
 
 def _names(trunk: str, side: str, left: str, right: str, prefix: str = "") -> dict[str, str]:
-    names = dict(zip(_TRUNK, trunk.split(), strict=True))
-    for joint, bone in zip(_SIDE, side.split(), strict=True):
-        names |= {f"left_{joint}": left.format(bone), f"right_{joint}": right.format(bone)}
-    return {joint: prefix + bone for joint, bone in names.items()}
+    joints = [*_TRUNK, *(f"{which}_{joint}" for which in ("left", "right") for joint in _SIDE)]
+    bones = [*trunk.split(), *(pattern.format(bone) for pattern in (left, right) for bone in side.split())]
+    return {joint: prefix + bone for joint, bone in zip(joints, bones, strict=True)}
 
 
 PRESETS = {

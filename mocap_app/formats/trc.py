@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app.formats import opensim_setup, rajagopal
-from mocap_app.formats.motion import each_motion
+from mocap_app.formats.common.motion import each_motion
+from mocap_app.formats.common.text import one_line
+from mocap_app.formats.opensim import rajagopal, setup_files
 from mocap_app.formats.options import ExportOptions
-from mocap_app.formats.text import one_line
 from mocap_app.progress import Progress
-from mocap_app.skeleton import JOINTS
 from mocap_app.take import Take
 
 KEYS = "DataRate CameraRate NumFrames NumMarkers Units OrigDataRate OrigDataStartFrame OrigNumFrames"
@@ -17,13 +16,13 @@ KEYS = "DataRate CameraRate NumFrames NumMarkers Units OrigDataRate OrigDataStar
 
 def write(take: Take, path: Path, options: ExportOptions, progress: Progress) -> None:
     for file_path, motion in each_motion(take, path, options, progress):
-        of_model = rajagopal.markers(motion)
-        markers = np.concatenate([motion.markers(), np.stack([*of_model.values()], 1)], 1)[..., ::-1] * [1, 1, -1]
+        model_markers = rajagopal.markers(motion)
+        markers = np.concatenate([motion.markers(), np.stack([*model_markers.values()], 1)], 1)[..., ::-1] * [1, 1, -1]
         times = motion.start + np.arange(len(markers)) / motion.fps
-        _write_table(file_path, [*JOINTS, *of_model], times, markers, motion.fps)
-        factors = rajagopal.scale_factors(motion.person)
-        opensim_setup.write_scale(file_path, {body: factor[::-1] for body, factor in factors.items()})
-        opensim_setup.write_inverse_kinematics(file_path, of_model, times[motion.present.argmax() :])
+        _write_table(file_path, [*motion.skeleton.names, *model_markers], times, markers, motion.fps)
+        factors = rajagopal.scale_factors(motion)
+        setup_files.write_scale(file_path, {body: factor[::-1] for body, factor in factors.items()})
+        setup_files.write_inverse_kinematics(file_path, model_markers, times[motion.present.argmax() :])
 
 
 def _write_table(path: Path, names: list[str], times: np.ndarray, markers: np.ndarray, fps: float) -> None:

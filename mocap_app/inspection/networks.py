@@ -17,7 +17,7 @@ from mocap_app.lift.lifter import known_keypoints
 from mocap_app.lift.segments import Segment
 from mocap_app.lift.windows import cut_window
 from mocap_app.refine.keyframes import Keyframe, inputs_of
-from mocap_app.runtime.direct import Direct
+from mocap_app.runtime.torch_network import TorchNetwork
 from mocap_app.skeleton import JOINTS
 
 # The first part of a module's name: (title, what the rows and columns are)
@@ -111,7 +111,7 @@ def _record(model: torch.nn.Module, *arrays: np.ndarray) -> tuple[list[np.ndarra
     torch.set_num_threads(1)  # One frame is too little to share out: the threads would mostly wait for each other.
     try:
         with recording(model) as maps:
-            answers = Direct(model, "cpu")(*arrays)
+            answers = TorchNetwork(model, "cpu")(*arrays)
     finally:
         torch.set_num_threads(threads)
     return answers, {name: calls[0].numpy() for name, calls in maps.items() if calls}

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from mocap_app.kinematics.rotations import unit
-from mocap_app.skeleton import JOINT, JOINTS, MIRROR, OFFSETS, PARENTS, REST, joint_positions
+from mocap_app.skeleton import JOINT, JOINTS, MIRROR, OFFSETS, PARENTS, REST, Skeleton
 
 AROUND = 14
 """Vertices in a ring."""
 COLOURS = np.array([(0.80, 0.80, 0.82), (0.90, 0.62, 0.0), (0.34, 0.71, 0.91), (0.20, 0.22, 0.26)])
-"""sRGB for each of the `Figure.zones`."""
+"""sRGB for each of the `Mannequin.zones`."""
 BODY, LEFT, RIGHT, VISOR = range(4)
 
 # A ring is its centre (x, y, z) on `skeleton.REST` and its two radii, in the order of the other two axes.
@@ -70,7 +70,7 @@ _BALLS = {"shoulder": 0.057, "elbow": 0.037, "wrist": 0.025, "hip": 0.078, "knee
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Mannequin:
     joints: np.ndarray
     """(J, 3) the rest pose that the mesh is bound in: a T-pose that stands on Y = 0."""
     vertices: np.ndarray
@@ -85,32 +85,31 @@ class Figure:
     """(V,) `BODY`, `LEFT`, `RIGHT` or `VISOR`."""
 
     def posed(self, positions: np.ndarray, orientations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Vertices and normals for one frame of `skeleton.forward_kinematics`: (J, 3) and (J, 3, 3)."""
-        turns = (self.weights @ orientations.reshape(-1, 9)).reshape(-1, 3, 3)
+        """Vertices and normals for one frame of `Skeleton.forward_kinematics`: (J, 3) and (J, 3, 3)."""
+        blended = (self.weights @ orientations.reshape(-1, 9)).reshape(-1, 3, 3)
         shifts = self.weights @ (positions - np.einsum("jab,jb->ja", orientations, self.joints))
-        return np.einsum("vab,vb->va", turns, self.vertices) + shifts, np.einsum("vab,vb->va", turns, self.normals)
+        return np.einsum("vab,vb->va", blended, self.vertices) + shifts, np.einsum("vab,vb->va", blended, self.normals)
 
 
-def build(offsets: np.ndarray) -> Figure:
-    """The mannequin for a skeleton with these offsets (J, 3)."""
-    parts = _parts()
-    starts = np.cumsum([0, *(len(points) for points, _, _, _ in parts)])
-    faces = np.vstack([part[1] + start for part, start in zip(parts, starts, strict=False)])
-    vertices, weights = (np.vstack([part[column] for part in parts]) for column in (0, 2))
-    zones = np.repeat([part[3] for part in parts], np.diff(starts))
-    vertices = _fit(vertices, weights, offsets)
+def build(skeleton: Skeleton) -> Mannequin:
+    """The mannequin is modelled on the body's `JOINTS`. Any other joint moves no vertex."""
+    points, triangles, skins, part_zones = zip(*_parts(), strict=True)
+    counts, body, joints = [len(each) for each in points], skeleton.indices(JOINTS), rest_pose(skeleton)
+    faces = np.vstack([each + start for each, start in zip(triangles, np.cumsum(counts) - counts, strict=True)])
+    vertices = _fit(np.vstack(points), np.vstack(skins), skeleton.offsets[body], joints[body])
+    weights = np.vstack(skins) @ np.eye(len(joints))[body]
 
     normals = np.zeros_like(vertices)
     a, b, c = vertices[faces.T]
     np.add.at(normals, faces, np.cross(b - a, c - a)[:, None])
-    return Figure(rest_pose(offsets), vertices, unit(normals), faces, weights, zones)
+    return Mannequin(joints, vertices, unit(normals), faces, weights, np.repeat(part_zones, counts))
 
 
-def rest_pose(offsets: np.ndarray) -> np.ndarray:
-    """(J, 3) the T-pose of a skeleton with these offsets, standing on Y = 0."""
-    joints = joint_positions(offsets, np.zeros((1, 3)), np.tile(np.eye(3), (1, len(JOINTS), 1, 1)))[0]
-    ankle = JOINT["left_ankle"]
-    joints[:, 1] += _scale(offsets) * REST[ankle, 1] - joints[ankle, 1]
+def rest_pose(skeleton: Skeleton) -> np.ndarray:
+    """(J, 3) the T-pose, standing on Y = 0."""
+    (joints,), _ = skeleton.forward_kinematics(np.zeros((1, 3)), np.tile(np.eye(3), (1, len(skeleton.names), 1, 1)))
+    ankle_height = _scale(skeleton.offsets[skeleton.indices(JOINTS)]) * REST[JOINT["left_ankle"], 1]
+    joints[:, 1] += ankle_height - joints[skeleton.names.index("left_ankle"), 1]
     return joints
 
 
@@ -165,22 +164,20 @@ def _rigid(joint: str, count: int) -> np.ndarray:
 
 
 def _trunk_weights(heights: np.ndarray) -> np.ndarray:
-    """Each bone of the trunk has the height of its middle to itself, and shares the rest with a neighbour."""
+    """Skin weights that are 1 at the middle of each bone of the trunk, and blend linearly between those."""
     chain = [JOINT[name] for name in ("hips", "spine", "chest", "upper_chest", "neck")]
     middles = (REST[chain[:-1], 1] + REST[chain[1:], 1]) / 2
     return np.stack([np.interp(heights, middles, np.equal(chain[:-1], joint)) for joint in range(len(JOINTS))], -1)
 
 
-def _fit(vertices: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The usual adult's vertices, scaled and stretched to these offsets."""
+def _fit(vertices: np.ndarray, weights: np.ndarray, offsets: np.ndarray, joints: np.ndarray) -> np.ndarray:
+    """The usual adult's vertices, scaled and stretched to a body with these offsets and this rest pose."""
     scale = _scale(offsets)
     stretches = np.tile(scale * np.eye(3), (len(JOINTS), 1, 1))
     for child in range(len(JOINTS) - 1, 0, -1):  # Backwards, so that a bone ends up following its first child.
-        usual = OFFSETS[child]
-        stretches[PARENTS[child]] = scale * np.eye(3) + np.outer(
-            offsets[child] - scale * usual, usual / (usual @ usual)
-        )
-    moved = rest_pose(offsets) + np.einsum("jab,vjb->vja", stretches, vertices[:, None] - REST)
+        usual, excess = OFFSETS[child], offsets[child] - scale * OFFSETS[child]
+        stretches[PARENTS[child]] = scale * np.eye(3) + np.outer(excess, usual / (usual @ usual))
+    moved = joints + np.einsum("jab,vjb->vja", stretches, vertices[:, None] - REST)
     return np.einsum("vj,vja->va", weights, moved)
 
 

@@ -17,7 +17,7 @@ from mocap_app.refine.feature_cache import FeatureCache
 from mocap_app.refine.inputs import RefinerInputs, interpolate_shifts
 from mocap_app.refine.keyframes import Keyframe, inputs_of, keyframes_of
 from mocap_app.refine.protocol import Refiner
-from mocap_app.runtime import Array, batch_size, join, tensor_device
+from mocap_app.runtime import Array, batch_size, concatenate, tensor_device
 from mocap_app.settings import Settings
 from mocap_app.skeleton import JOINTS
 from mocap_app.take import Refinement
@@ -124,7 +124,7 @@ def _features(
         form = detector.size, tensor_device(detector)
         images = ((i, keyframes[i].image(each, *form)) for each in pictures for i in by_frame.get(each.index, ()))
         while waiting := dict(islice(images, most)):
-            yield [*waiting], detector.features(join([*waiting.values()]))
+            yield [*waiting], detector.features(concatenate([*waiting.values()]))
 
 
 def _corrected(segment: LiftedSegment, keyframes: Sequence[Keyframe], shifts: np.ndarray) -> LiftedSegment:

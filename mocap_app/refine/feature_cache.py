@@ -9,7 +9,7 @@ import numpy as np
 from mocap_app.detect import feature_maps
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
-from mocap_app.runtime import Array, if_room, join, tensor_device, to_host
+from mocap_app.runtime import Array, concatenate, suppress_out_of_memory, tensor_device, to_host
 from mocap_app.system.cache import scratch_file
 
 _MOST_BYTES = 8e9
@@ -40,7 +40,7 @@ class FeatureCache:
         self._shapes, size = [level.shape for level in levels], sum(level.nbytes for level in levels)
         self._room -= size
         if not isinstance(levels[0], np.ndarray) and len(self._held) * size < _DEVICE_BYTES:
-            with if_room():
+            with suppress_out_of_memory():
                 self._held[key] = [level.clone() for level in levels]  # Or each would keep its whole batch.
                 return
         with suppress(OSError):
@@ -56,9 +56,9 @@ class FeatureCache:
         keys = [(frame, crop.tobytes()) for frame, crop in crops]
         items = [self._held.get(key) or self._read(key) for key in keys]
         levels = [*zip(*items, strict=True)]
-        with if_room():
-            return feature_maps.unpack(map(join, levels))
-        return feature_maps.unpack(join([*map(to_host, level)]) for level in levels)
+        with suppress_out_of_memory():
+            return feature_maps.unpack(map(concatenate, levels))
+        return feature_maps.unpack(concatenate([*map(to_host, level)]) for level in levels)
 
     def _read(self, key: tuple[int, bytes]) -> list[np.ndarray]:
         self._file.seek(self._offsets[key])

@@ -4,9 +4,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mocap_app.runtime.compiled import Compiled
 from mocap_app.runtime.devices import choose_device, device_name
-from mocap_app.runtime.protocol import Array, Network, batch_size, beside, if_room, join, tensor_device, to_host
+from mocap_app.runtime.openvino_network import OpenVinoNetwork
+from mocap_app.runtime.protocol import (
+    Array,
+    Network,
+    batch_size,
+    concatenate,
+    suppress_out_of_memory,
+    tensor_device,
+    to_device_of,
+    to_host,
+)
 
 if TYPE_CHECKING:
     import torch
@@ -15,13 +24,13 @@ __all__ = [
     "Array",
     "Network",
     "batch_size",
-    "beside",
     "choose_device",
+    "concatenate",
     "device_name",
-    "if_room",
-    "join",
     "load",
+    "suppress_out_of_memory",
     "tensor_device",
+    "to_device_of",
     "to_host",
 ]
 
@@ -43,7 +52,7 @@ def load(
     """
     device = choose_device(device)
     if device == "cpu":
-        return Compiled(build, example, name, sources, half_precision)
-    from mocap_app.runtime.direct import Direct
+        return OpenVinoNetwork(build, example, name, sources, half_precision)
+    from mocap_app.runtime.torch_network import TorchNetwork
 
-    return Direct(build(), device, "fp16" if half_precision else "mixed")
+    return TorchNetwork(build(), device, "fp16" if half_precision else "mixed")

@@ -40,7 +40,7 @@ def is_out_of_memory(error: RuntimeError) -> bool:
 
 
 @contextmanager
-def if_room() -> Iterator[None]:
+def suppress_out_of_memory() -> Iterator[None]:
     """Leaves the block where the device runs out of memory, so that what follows can do without it."""
     try:
         yield
@@ -59,12 +59,12 @@ def to_host(array: Array) -> np.ndarray:
     return (array.view(torch.uint16) if array.dtype == torch.bfloat16 else array).numpy()
 
 
-def beside(array: np.ndarray, other: Array) -> Array:
+def to_device_of(array: np.ndarray, other: Array) -> Array:
     """The array where the other one lies."""
     return array if isinstance(other, np.ndarray) else other.new_tensor(array)
 
 
-def join(parts: Sequence[Array]) -> Array:
+def concatenate(parts: Sequence[Array]) -> Array:
     """Along the first axis. They stay on the device if they all are there."""
     if any(isinstance(part, np.ndarray) for part in parts):
         return np.concatenate([to_host(part) for part in parts])

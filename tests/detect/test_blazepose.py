@@ -13,7 +13,7 @@ from mocap_app.detect import blazepose_nets as nets
 from mocap_app.detect import crops, feature_maps, weights
 from mocap_app.detect.blazepose import BlazePose, FaceFinder
 from mocap_app.progress import silent
-from mocap_app.runtime.direct import Direct
+from mocap_app.runtime.torch_network import TorchNetwork
 from tests.detect.footage import GREEN, Puppet, stage
 from tests.devices import like_a_gpu, plain_torch
 
@@ -35,9 +35,9 @@ def original(path, image, tensors):
 
 def test_the_landmark_network_is_the_original():
     path, wanted = weights.weights_file(weights.LANDMARKS, silent), (nets.CODE, nets.HEATMAP, *nets.PYRAMID)
-    ours = Direct(nets.ImageGraph(path, wanted, black=0), "cpu")(CROPS)
+    ours = TorchNetwork(nets.ImageGraph(path, wanted, black=0), "cpu")(CROPS)
     heads = nets.Heads(path).network
-    ours = [out.transpose(0, 2, 3, 1) for out in ours] + Direct(heads, "cpu")(ours[0])
+    ours = [out.transpose(0, 2, 3, 1) for out in ours] + TorchNetwork(heads, "cpu")(ours[0])
     for mine, theirs in zip(ours, original(path, CROPS[1] / 255, (*wanted, *heads.outputs)), strict=True):
         np.testing.assert_allclose(mine[1], theirs, atol=2e-3, rtol=1e-3)
 
@@ -45,7 +45,7 @@ def test_the_landmark_network_is_the_original():
 def test_the_face_network_is_the_original():
     path = weights.weights_file(weights.FACES, silent)
     faces = nets.Faces(path)
-    ours = Direct(faces, "cpu")(TILES)
+    ours = TorchNetwork(faces, "cpu")(TILES)
     for mine, theirs in zip(ours, original(path, TILES[1] / 127.5 - 1, faces.network.outputs), strict=True):
         np.testing.assert_allclose(mine[1], theirs, atol=2e-3, rtol=1e-3)
 

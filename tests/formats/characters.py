@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mocap_app.formats.glb import INDICES, VERTICES, Glb
+from mocap_app.formats.characters.glb import INDICES, VERTICES, Glb
 from mocap_app.formats.presets import PRESETS
 from mocap_app.kinematics import mannequin
 from mocap_app.kinematics.rotations import Y, Z, about
-from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, PARENTS, forward_kinematics
+from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, PARENTS, Skeleton
 
 STOCKY = {"knee": 0.6, "ankle": 0.8, "toe": (1, 1, 1.5), "hip": 1.5, "elbow": 1.2, "shoulder": 1.3, "chest": 1.4}
 
@@ -16,12 +16,12 @@ def make_character(preset="mixamo", a_pose=False, stretch=None, scale=1.0, headi
     """`stretch` multiplies the offsets of joints. The armature's node has `scale` and a turn, which the bones undo."""
     stretch = stretch or {}
     offsets = np.array([OFFSETS[j] * stretch.get(name.split("_")[-1], 1) for j, name in enumerate(JOINTS)])
-    body, pose = mannequin.build(offsets), np.tile(np.eye(3), (1, len(JOINTS), 1, 1))
+    body, pose = mannequin.build(Skeleton.body(offsets)), np.tile(np.eye(3), (1, len(JOINTS), 1, 1))
     pose[0, 0] = about(Y, heading)
     for side, sign in (("left", 1), ("right", -1)) if a_pose else ():
         pose[0, JOINT[f"{side}_shoulder"]] = about(Z, -sign * 0.8) @ about(np.eye(3)[0], 0.3)
         pose[0, JOINT[f"{side}_elbow"]] = about(Y, -sign * 0.6)
-    (places,), (turns,) = forward_kinematics(offsets, body.joints[:1], pose)
+    (places,), (turns,) = Skeleton.body(offsets).forward_kinematics(body.joints[:1], pose)
     vertices, _ = body.posed(places, turns)
 
     transforms = np.tile(np.eye(4), (len(JOINTS) + 1, 1, 1))  # The armature is last, where the hips' parent points.

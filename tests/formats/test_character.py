@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mocap_app.errors import MocapError
-from mocap_app.formats.character import Character
-from mocap_app.formats.glb import Glb
+from mocap_app.formats.characters.glb import Glb
+from mocap_app.formats.characters.humanoid import Character
 from mocap_app.formats.presets import PRESETS
 from mocap_app.kinematics.rotations import X, Z, about, angle_between
 from mocap_app.skeleton import CONTACTS, JOINT, JOINTS, REST

@@ -11,7 +11,7 @@ import ezc3d
 import numpy as np
 import pytest
 
-from mocap_app.formats import blender
+from mocap_app.formats.fbx_conversion import blender
 from mocap_app.formats.presets import PRESETS
 from mocap_app.skeleton import JOINT, JOINTS, REST
 from tests.formats.characters import STOCKY, make_character

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mocap_app.formats.motion import each_motion
+from mocap_app.formats.common.motion import each_motion
 from mocap_app.formats.options import ExportOptions
 from mocap_app.kinematics.rotations import Y
 from mocap_app.progress import silent

@@ -61,7 +61,7 @@ def fitted(tmp_path_factory):
 @needs_opensim
 @pytest.mark.parametrize("name", PEOPLE)
 def test_the_scaled_model_has_the_person_s_bones(fitted, name):
-    model, person = fitted[name]["rest"], rest_pose(PEOPLE[name].offsets)
+    model, person = fitted[name]["rest"], rest_pose(PEOPLE[name].skeleton)
     joints = {"LHJC": "left_hip", "RHJC": "right_hip", "LKJC": "left_knee", "LAJC": "left_ankle"}
     joints |= {"LSJC": "left_shoulder", "RSJC": "right_shoulder", "REJC": "right_elbow"}
     for a, b in map(str.split, ("LHJC RHJC", "LHJC LKJC", "LKJC LAJC", "LHJC LSJC", "LSJC RSJC", "RSJC REJC")):

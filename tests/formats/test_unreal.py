@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mocap_app.formats.fbx import TICKS
-from mocap_app.formats.fbx_records import Fbx
+from mocap_app.formats.fbx_conversion.probe import TICKS
+from mocap_app.formats.fbx_conversion.records import Fbx
 from mocap_app.skeleton import STATURE
 from tests.formats.characters import make_character
 from tests.formats.helpers import in_joint_order, read_glb, write

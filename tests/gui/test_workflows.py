@@ -11,7 +11,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from mocap_app.formats import blender
+from mocap_app.formats.fbx_conversion import blender
 from mocap_app.gui.panes.welcome import SAMPLE
 from mocap_app.system.cache import cache_dir
 from tests.command import mocap

@@ -12,7 +12,7 @@ import mocap_app
 from mocap_app import runtime
 from mocap_app.refine import feature_cache
 from mocap_app.runtime import devices
-from mocap_app.runtime.direct import Direct
+from mocap_app.runtime.torch_network import TorchNetwork
 from mocap_app.system.files import RESOURCES
 from mocap_app.video import device_planes
 from tests.command import millimetres, read_csv
@@ -22,8 +22,8 @@ SAMPLE = RESOURCES / "sample.mp4"
 # OpenVINO keeps to the instructions that ONEDNN_MAX_CPU_ISA allows, but still reports what the CPU could do.
 WITHOUT_BF16 = """
 from mocap_app import cli
-from mocap_app.runtime import compiled
-compiled.has_bf16 = lambda: False
+from mocap_app.runtime import openvino_network
+openvino_network.has_bf16 = lambda: False
 raise SystemExit(cli.main())
 """
 
@@ -45,13 +45,13 @@ def gpu(request):
 @pytest.fixture
 def calls(monkeypatch):
     """Each call of a network that torch runs: the module's name, and what it was given."""
-    made, call = [], Direct.__call__
+    made, call = [], TorchNetwork.__call__
 
     def noted(network, *arrays):
         made.append((type(network._module).__name__, arrays))
         return call(network, *arrays)
 
-    monkeypatch.setattr(Direct, "__call__", noted)
+    monkeypatch.setattr(TorchNetwork, "__call__", noted)
     return made
 
 
@@ -119,8 +119,8 @@ def test_a_gpu_that_really_runs_out_of_memory_goes_on_with_smaller_batches(gpu):
 
     path = weights.weights_file(weights.LANDMARKS, silent)
     crops = np.random.default_rng(0).integers(256, size=(16, 256, 256, 3), dtype=np.uint8)
-    roomy = Direct(blazepose_nets.Landmarks(path), gpu, "fp16")(crops)[0]
-    network = Direct(blazepose_nets.Landmarks(path), gpu, "fp16")
+    roomy = TorchNetwork(blazepose_nets.Landmarks(path), gpu, "fp16")(crops)[0]
+    network = TorchNetwork(blazepose_nets.Landmarks(path), gpu, "fp16")
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 200e6) / torch.cuda.mem_get_info()[1])
     try:

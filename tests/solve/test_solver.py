@@ -16,7 +16,7 @@ from mocap_app.kinematics.rotations import X, Y, Z, about, aim, angle_between
 from mocap_app.lift.segments import LiftedSegment
 from mocap_app.lift.windows import Lifted
 from mocap_app.settings import Settings
-from mocap_app.skeleton import FEET, JOINTS, MIRROR, OFFSETS, REST, forward_kinematics, joint_positions
+from mocap_app.skeleton import FEET, JOINTS, MIRROR, OFFSETS, REST, joint_positions
 from mocap_app.solve.bones import fit_offsets, fit_orientations
 from mocap_app.solve.filters import blur, denoise
 from mocap_app.solve.heights import find_scales
@@ -69,7 +69,7 @@ def solve(segment, background=None, overrides=(), **choices):
 @pytest.fixture(scope="module")
 def walk():
     person = walker(steady_times(120))
-    return (*forward_kinematics(person.offsets, person.root, person.rotations), person.contacts)
+    return (*person.skeleton.forward_kinematics(person.root, person.rotations), person.contacts)
 
 
 def standing(count):
@@ -165,7 +165,7 @@ def test_a_child_on_the_same_floor_comes_out_smaller():
 @given(st.integers(0, 2**31), st.integers(1, 12))
 def test_whatever_the_lifter_says_bones_are_symmetric_and_hinges_bend_one_way(seed, count):
     person = random_person(range(count + 1), seed)
-    segment = seen(*forward_kinematics(person.offsets, person.root, person.rotations), person.contacts)
+    segment = seen(*person.skeleton.forward_kinematics(person.root, person.rotations), person.contacts)
     offsets = fit_offsets([segment.lifted])
     np.testing.assert_allclose(offsets[MIRROR] * [-1, 1, 1], offsets)
     positions, solved = solve(segment)
@@ -196,7 +196,7 @@ def test_smoothing_drops_jitter_and_keeps_a_punch():
 
 def test_a_long_tracking_shot_keeps_its_distance_and_its_floor():
     person = walker(steady_times(3600))
-    truth, orientations = forward_kinematics(person.offsets, person.root, person.rotations)
+    truth, orientations = person.skeleton.forward_kinematics(person.root, person.rotations)
     segment = seen(truth, orientations, person.contacts, eye=truth[:, 0] * X + [0, 1.5, 4])
     segment.lifted.up[:] = segment.lifted.up @ about(
         Z, 0.03

@@ -20,7 +20,7 @@ from mocap_app.kinematics.rotations import Y, angle_between
 from mocap_app.lift import inputs, protocol, weights
 from mocap_app.lift.windows import lift
 from mocap_app.progress import silent
-from mocap_app.skeleton import CONTACTS, JOINT, forward_kinematics
+from mocap_app.skeleton import CONTACTS, JOINT
 from mocap_app.system.cache import cache_dir
 from mocap_app.train import loop, store
 from mocap_app.train.bodies import Bodies
@@ -109,7 +109,7 @@ def test_every_head_has_truth_but_not_in_invalid_frames(splits):
 
 def test_rotations_and_contacts_are_derived_from_17_joints():
     person = walker(steady_times(60))
-    positions, orientations = forward_kinematics(person.offsets, person.root, person.rotations)
+    positions, orientations = person.skeleton.forward_kinematics(person.root, person.rotations)
     found, turns, contacts = (values[0] for values in complete(positions[None, :, SEVENTEEN]))
     np.testing.assert_array_equal(found[:, SEVENTEEN], positions[:, SEVENTEEN])
     assert np.linalg.norm(found - positions, axis=-1).mean(0).max() < 0.1

@@ -14,7 +14,7 @@ from mocap_app.formats import bvh
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS
 from mocap_app.progress import silent
-from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, forward_kinematics, joint_positions
+from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, Skeleton, joint_positions
 from mocap_app.train.bvh_reader import read_bvh
 from mocap_app.train.corpus import build_corpus, bvh_files
 from mocap_app.train.metrics import turn_errors
@@ -139,7 +139,7 @@ def test_retargeting_gives_back_the_exported_pose(preset, tmp_path):
     bvh.write(take, tmp_path / "walk.bvh", ExportOptions(preset=preset), silent)
 
     (found,) = retarget([performance(read_bvh(tmp_path / "walk.bvh"))])
-    positions, orientations = forward_kinematics(OFFSETS, root, rotations)
+    positions, orientations = Skeleton.body().forward_kinematics(root, rotations)
     assert turn_errors(found, orientations).max() < 1
     np.testing.assert_allclose(joint_positions(OFFSETS, root, found), positions, atol=0.002)
 

@@ -13,7 +13,7 @@ from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
 from mocap_app.detect.tracking import appearance
 from mocap_app.keypoints import KEYPOINT, MIRROR, pairs
-from mocap_app.runtime import Array, beside, tensor_device, to_host
+from mocap_app.runtime import Array, tensor_device, to_device_of, to_host
 
 BODY = np.array([KEYPOINT["nose"], *pairs("ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")])
 _TRUNK = np.array(pairs("shoulder", "hip"))[[0, 1, 3, 2]]
@@ -132,7 +132,7 @@ def views(requests: Sequence[Request], reader: Any) -> tuple[Array, dict[int, np
             paint(mask, crops.from_picture(keypoints, request.crop) * size, 1, widen=1.2)
         if mask.any():
             _blend_in(image := to_host(pixels[item]), mask)
-            pixels[item], hidden[item] = beside(image, pixels), mask
+            pixels[item], hidden[item] = to_device_of(image, pixels), mask
     return pixels, hidden
 
 

@@ -14,7 +14,7 @@ from mocap_app.gui.panes.viewport.scene import Scene
 from mocap_app.gui.panes.viewport.viewpoint import Viewpoint
 from mocap_app.gui.state.frames import nearest_row, row_of
 from mocap_app.kinematics import mannequin
-from mocap_app.skeleton import CONTACTS, JOINT, JOINTS, PARENTS, STATURE, TIPS, forward_kinematics
+from mocap_app.skeleton import CONTACTS, JOINT, JOINTS, PARENTS, STATURE, TIPS, Skeleton
 from mocap_app.take import Person, Take
 
 TRAIL_FRAMES = 300
@@ -124,7 +124,7 @@ def _pose_of(person: Person | None, frame: int) -> _Pose | None:
 
 
 def _joints(person: Person, row: int) -> tuple[np.ndarray, np.ndarray]:
-    positions, orientations = forward_kinematics(person.offsets, person.root[[row]], person.rotations[[row]])
+    positions, orientations = person.skeleton.forward_kinematics(person.root[[row]], person.rotations[[row]])
     return positions[0], orientations[0]
 
 
@@ -136,13 +136,13 @@ def _points(person: Person, row: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=32)
-def _figure(offsets: bytes) -> mannequin.Figure:
-    body = mannequin.build(np.frombuffer(offsets).reshape(-1, 3))
+def _figure(offsets: bytes) -> mannequin.Mannequin:
+    body = mannequin.build(Skeleton.body(np.frombuffer(offsets).reshape(-1, 3)))
     # A dense product would be shared among threads, and wait for cores that a capture is using.
     return replace(body, weights=csr_array(body.weights))
 
 
-def _posed(person: Person, row: int) -> tuple[mannequin.Figure, np.ndarray, np.ndarray]:
+def _posed(person: Person, row: int) -> tuple[mannequin.Mannequin, np.ndarray, np.ndarray]:
     """The person's figure, its vertices in that row, and (V, 1) how brightly each is lit."""
     body = _figure(person.offsets.astype(float).tobytes())
     vertices, normals = body.posed(*_joints(person, row))

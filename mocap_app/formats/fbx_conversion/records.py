@@ -1,4 +1,4 @@
-"""The binary FBX container, version 7.4: a tree of named records. What is not looked at is written back as it was."""
+"""The binary FBX container, version 7.4: a tree of named records. What is not changed is written back as it was."""
 
 import struct
 import zlib

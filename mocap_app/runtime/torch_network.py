@@ -11,13 +11,13 @@ from torch import Tensor, nn
 
 from mocap_app.errors import MocapError
 from mocap_app.runtime import cuda_graph
-from mocap_app.runtime.protocol import EXACT, Array, is_out_of_memory, join
+from mocap_app.runtime.protocol import EXACT, Array, concatenate, is_out_of_memory
 
 _Answers = tuple[Sequence[Tensor], Tensor]
 """A module's, and those that go to the host side by side (B, n), as each copy has to wait for the device."""
 
 
-class Direct:
+class TorchNetwork:
     """A batch for which the device has no room is halved, and so are all later ones.
 
     `fp16` is for a convolutional network: all of it but its part `exact`. `mixed` leaves the choice to autocast.
@@ -58,7 +58,7 @@ class Direct:
                         raise self._no_room() from error
                     self._most = tried // 2
                     self._graphs.clear()
-        return parts[0] if len(parts) == 1 else [join(pieces) for pieces in zip(*parts, strict=True)]
+        return parts[0] if len(parts) == 1 else [concatenate(pieces) for pieces in zip(*parts, strict=True)]
 
     def _answer(self, arrays: list[Array]) -> list[Array]:
         given = [each if isinstance(each, Tensor) else torch.tensor(each, device=self.tensor_device) for each in arrays]

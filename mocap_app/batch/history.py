@@ -35,7 +35,7 @@ class _Receipt:
     """The same as `family`, of the files that these replace. They stay if the app is killed while it puts these in."""
 
 
-class Record:
+class History:
     """One job's view of its folder. Make it before the capture, so that a clip that changes meanwhile is done again."""
 
     def __init__(self, job: Job, settings: Settings, progress: Progress) -> None:

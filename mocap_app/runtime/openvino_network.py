@@ -57,7 +57,7 @@ def has_bf16() -> bool:
 def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], precision: str) -> Any:
     import torch
 
-    from mocap_app.runtime.rounding import round_to_bf16
+    from mocap_app.runtime.gptq import round_to_bf16
 
     openvino, given = _openvino(), tuple(map(torch.tensor, example))
     if precision == "bf16":
@@ -98,7 +98,7 @@ def _load(path: Path) -> bytes | None:
     return None
 
 
-class Compiled:
+class OpenVinoNetwork:
     """Gives each core its own items of the batch, which is faster than sharing each item among them."""
 
     tensor_device = None
@@ -113,7 +113,7 @@ class Compiled:
     ) -> None:
         forms = [(array.shape, _is_channels_last(array)) for array in example]
         digest = hashlib.sha256(f"{_openvino().get_version()} {forms}".encode())
-        for source in (*sources, Path(__file__), Path(__file__).with_name("rounding.py")):
+        for source in (*sources, Path(__file__), Path(__file__).with_name("gptq.py")):
             digest.update(source.read_bytes())
         self._folder = cache_dir() / "compiled" / f"{name}-{digest.hexdigest()[:16]}"
         self._half_precision, self._channels_last = half_precision, [last for _, last in forms]

@@ -8,10 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from mocap_app.errors import MocapError
-from mocap_app.formats.glb import Glb
+from mocap_app.formats.characters.glb import Glb
 from mocap_app.formats.presets import PRESETS
 from mocap_app.kinematics.rotations import from_quaternions, to_quaternions
-from mocap_app.skeleton import JOINTS
 
 LIMBS = [
     [f"{side}_{part}" for part in parts]
@@ -30,7 +29,7 @@ class Character:
     rest: dict[int, np.ndarray]
     """(4, 4) each node's transform to the scene."""
     nodes: dict[str, int]
-    """The node of each of `skeleton.JOINTS` that the character has."""
+    """The node of each joint that the character has."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -39,9 +38,9 @@ class Character:
             parents, rest = _hierarchy(glb.document.get("nodes", []))
             character = cls(glb, parents, rest, _match(glb.document))
             character._check()
-            character._spread_spine()
+            character._match_spine()
             for node in character.nodes.values():
-                _split_matrix(glb.document["nodes"][node])
+                _decompose(glb.document["nodes"][node])
         except OSError as error:
             raise MocapError(f"{path}: cannot be read: {error.strerror}") from error
         except ValueError as error:
@@ -50,16 +49,19 @@ class Character:
             raise MocapError(f"{path}: cannot be used as a character: its glTF is damaged ({error})") from error
         return character
 
-    def place(self, joint: str) -> np.ndarray:
+    def position(self, joint: str) -> np.ndarray:
         return self.rest[self.nodes[joint]][:3, 3]
+
+    def bone(self, start: str, end: str) -> np.ndarray:
+        return self.position(end) - self.position(start)
 
     def ancestors(self, node: int) -> list[int]:
         """The nearest first."""
-        line = []
+        chain = []
         while node in self.parents:
             node = self.parents[node]
-            line.append(node)
-        return line
+            chain.append(node)
+        return chain
 
     def knuckle(self, wrist: str, finger: str) -> np.ndarray | None:
         """From the wrist to the first bone of the finger whose name fits this pattern, if the hand has one."""
@@ -68,7 +70,7 @@ class Character:
         for node in below:
             name = nodes[node].get("name", "").lower()
             if re.search(finger, name) and "metacarpal" not in name:
-                return self.rest[node][:3, 3] - self.place(wrist)
+                return self.rest[node][:3, 3] - self.position(wrist)
             below += nodes[node].get("children", [])
         return None
 
@@ -78,15 +80,15 @@ class Character:
             for upper, lower in zip(["hips", *limb], limb, strict=False):
                 if self.nodes[upper] not in self.ancestors(self.nodes[lower]):
                     raise ValueError(f"the bone {names[lower]!r} is not parented under {names[upper]!r}")
-                if np.allclose(self.place(upper), self.place(lower)):
+                if np.allclose(self.position(upper), self.position(lower)):
                     raise ValueError(f"the bones {names[upper]!r} and {names[lower]!r} start at the same place")
         for joint, node in self.nodes.items():
             scales = np.linalg.svd(self.rest[node][:3, :3], compute_uv=False)
             if not scales.max() < 1.02 * scales.min():
                 raise ValueError(f"the bone {names[joint]!r} is scaled unevenly; apply the scale and export it again")
 
-    def _spread_spine(self) -> None:
-        """Spines have from one bone to five or more, so go by the way from the hips to the arms, not by name."""
+    def _match_spine(self) -> None:
+        """Spines have from one bone to five or more, so go by the chain from the hips to the arms, not by name."""
         left, right = (self.ancestors(self.nodes[f"{side}_shoulder"]) for side in ("left", "right"))
         shared = set(right)
         chain = [node for node in reversed(left[: left.index(self.nodes["hips"])]) if node in shared]
@@ -122,8 +124,8 @@ def _transform(node: dict[str, Any]) -> np.ndarray:
     return matrix
 
 
-def _split_matrix(node: dict[str, Any]) -> None:
-    """A node that has a matrix may not be animated."""
+def _decompose(node: dict[str, Any]) -> None:
+    """Into translation, rotation and scale, since glTF forbids animating a node that has a matrix."""
     if "matrix" in node:
         matrix = _transform(node)
         linear = matrix[:3, :3]
@@ -141,20 +143,18 @@ def _match(document: dict[str, Any]) -> dict[str, int]:
     # A mesh may be called Head too, so the bones of a skin come first. Some exporters number every name: Hips_01.
     for numbering in ("", r"_\d+$"):
         for index in [*bones, *range(len(nodes))]:
-            found.setdefault(_bare(re.sub(numbering, "", nodes[index].get("name", ""))), index)
-    matches = {
-        preset.title: {j: found[key] for j in JOINTS if j not in SPINE and (key := _bare(preset.names[j])) in found}
+            found.setdefault(_normalised(re.sub(numbering, "", nodes[index].get("name", ""))), index)
+    matches = [
+        {j: found[key] for j, bone in preset.names.items() if j not in SPINE and (key := _normalised(bone)) in found}
         for preset in PRESETS.values()
-    }
+    ]
     # Older Rigify rigs have its limbs, but plain names for the trunk.
-    trunk: dict[str, int] = {joint: found[joint] for joint in ("hips", "neck", "head") if joint in found}
-    best = max(matches.values(), key=len)
-    best = trunk | best
+    best = {joint: found[joint] for joint in ("hips", "neck", "head") if joint in found} | max(matches, key=len)
     if missing := [joint.replace("_", " ") for joint in NEEDED if joint not in best]:
         raise ValueError(f"it has no bone for the {missing[0]}; name the bones as Mixamo, Unity, Unreal or Rigify does")
     return best
 
 
-def _bare(name: str) -> str:
+def _normalised(name: str) -> str:
     """A bone's name without namespace, case or punctuation."""
     return re.sub(r"^.*[:|]|^mixamorig\d*|^def-|[\W_]", "", name.lower())

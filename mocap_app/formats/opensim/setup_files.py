@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from mocap_app.formats.rajagopal import MODEL_FILE
+from mocap_app.formats.opensim.rajagopal import MODEL_FILE
 
 
 def write_scale(trc: Path, factors: Mapping[str, np.ndarray]) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from mocap_app.edits import Rename
-from mocap_app.formats.motion import shown_people
-from mocap_app.formats.text import csv_cell
+from mocap_app.formats.common.motion import shown_people
+from mocap_app.formats.common.text import csv_cell
 from mocap_app.progress import Progress
 from mocap_app.take import Person, Take
 

@@ -11,18 +11,19 @@ from mocap_app.formats.options import ExportOptions
 from mocap_app.kinematics.interpolation import linear, rotations_at
 from mocap_app.kinematics.rotations import Y
 from mocap_app.progress import Progress
-from mocap_app.skeleton import forward_kinematics
+from mocap_app.skeleton import Skeleton
 from mocap_app.solve.shown_floor import floor_heights, lowered
 from mocap_app.take import Person, Take
 
 MAX_ROWS = 2_000_000
 JITTER = 0.3
-"""Timestamps within this share of a frame of a steady beat are a constant rate, rounded by the container."""
+"""Timestamps within this share of a frame of an even spacing are a constant rate, rounded by the container."""
 
 
 @dataclass(frozen=True, eq=False)
 class Motion:
     person: Person
+    skeleton: Skeleton
     fps: float
     start: float
     """The first row's time in the take."""
@@ -35,7 +36,7 @@ class Motion:
 
     def markers(self) -> np.ndarray:
         """(R, J, 3) joint positions, NaN where the person is not present."""
-        positions = forward_kinematics(self.person.offsets, self.root, self.rotations)[0]
+        positions = self.skeleton.forward_kinematics(self.root, self.rotations)[0]
         positions[~self.present] = np.nan
         return positions
 
@@ -75,9 +76,9 @@ def steady_times(take: Take) -> tuple[np.ndarray, float]:
         standard = min(max(1, round(fps)), max(1, round(fps * 1.001)) / 1.001, key=lambda rate: abs(rate - fps))
         if abs((count - 1) / standard - span) < 0.001:
             fps = standard
-        beat = times[0] + np.arange(count) / fps
-        if abs(times - beat).max() < JITTER / fps:
-            return beat, fps
+        even = times[0] + np.arange(count) / fps
+        if abs(times - even).max() < JITTER / fps:
+            return even, fps
     return times, max(1, round(replace(take.clip, times=times).fps))
 
 
@@ -93,4 +94,4 @@ def _resample(person: Person, frame_times: np.ndarray, cuts: tuple[int, ...], st
     rotations = rotations_at(rows, np.arange(len(known)), person.rotations)
     root = linear(rows, np.arange(len(known)), person.root)
     present = (person.frames[after] - person.frames[before] <= 1) & (times > known[0] - 0.5 / fps)
-    return Motion(person, fps, float(start), root, rotations, present)
+    return Motion(person, person.skeleton, fps, float(start), root, rotations, present)

@@ -22,6 +22,14 @@ _HEADER, _CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
 _EMBEDDED = re.compile(r"data:[\w/+.-]*;base64,")
 
 
+@dataclass(frozen=True, eq=False)
+class Animation:
+    rotations: dict[int, np.ndarray]
+    """(R, 3, 3) by node, in its parent's frame."""
+    translations: dict[int, np.ndarray]
+    """(R, 3) likewise."""
+
+
 @dataclass
 class Glb:
     document: dict[str, Any] = field(default_factory=lambda: {"asset": {"version": "2.0", "generator": "mocap-app"}})
@@ -53,21 +61,21 @@ class Glb:
         body = b"".join(_CHUNK.pack(len(data), kind) + data for kind, data in chunks)
         path.write_bytes(_HEADER.pack(b"glTF", 2, _HEADER.size + len(body)) + body)
 
-    def add(self, kind: str, **entry: Any) -> int:
+    def add(self, kind: str, **item: Any) -> int:
         """Append to one of the document's lists, and give the index."""
-        self.document.setdefault(kind, []).append(entry)
+        self.document.setdefault(kind, []).append(item)
         return len(self.document[kind]) - 1
 
     def add_array(self, values: np.ndarray, dtype: str = "float32", target: int | None = None) -> int:
         """Store the rows of an array, and give their accessor."""
         values = values.astype(dtype)
         self.buffer += bytes(-len(self.buffer) % 4)
-        place = {"buffer": 0, "byteOffset": len(self.buffer), "byteLength": values.nbytes}
+        view = {"buffer": 0, "byteOffset": len(self.buffer), "byteLength": values.nbytes}
         self.buffer += values.tobytes()
         rows = values.reshape(len(values), -1)
         return self.add(
             "accessors",
-            bufferView=self.add("bufferViews", **place, **({"target": target} if target else {})),
+            bufferView=self.add("bufferViews", **view, **({"target": target} if target else {})),
             componentType=_COMPONENTS[dtype],
             type=_SHAPES[values.shape[1:]],
             count=len(values),
@@ -75,18 +83,18 @@ class Glb:
             max=rows.max(0).tolist(),
         )
 
-    def animate(self, fps: float, rotations: dict[int, np.ndarray], translations: dict[int, np.ndarray]) -> None:
-        """Make these matrices (R, 3, 3) and places (R, 3), by node, the document's only animation."""
-        curves = [(node, "translation", places) for node, places in translations.items()]
-        curves += [(node, "rotation", to_quaternions(matrices)) for node, matrices in rotations.items()]
+    def animate(self, animation: Animation, fps: float) -> None:
+        """Make it the document's only animation."""
+        curves = [(node, "translation", positions) for node, positions in animation.translations.items()]
+        curves += [(node, "rotation", to_quaternions(matrices)) for node, matrices in animation.rotations.items()]
         times = self.add_array(np.arange(len(curves[0][2])) / fps)
         samplers = [{"input": times, "output": self.add_array(values)} for _, _, values in curves]
         channels = [{"sampler": i, "target": {"node": node, "path": what}} for i, (node, what, _) in enumerate(curves)]
         self.document["animations"] = [{"name": "Motion", "samplers": samplers, "channels": channels}]
 
 
-def _refuse_links(entry: dict[str, Any]) -> dict[str, Any]:
+def _refuse_links(item: dict[str, Any]) -> dict[str, Any]:
     """Whatever opened the export next, Blender included, would follow a link to any file or address."""
-    if "uri" in entry and not _EMBEDDED.match(str(entry["uri"])):
-        raise ValueError(f"it refers to another file, {str(entry['uri'])[:80]!r}; export it with everything embedded")
-    return entry
+    if "uri" in item and not _EMBEDDED.match(str(item["uri"])):
+        raise ValueError(f"it refers to another file, {str(item['uri'])[:80]!r}; export it with everything embedded")
+    return item

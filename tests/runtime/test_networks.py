@@ -12,8 +12,8 @@ import torch
 
 from mocap_app import runtime
 from mocap_app.errors import MocapError
-from mocap_app.runtime.direct import Direct
-from mocap_app.runtime.rounding import round_to_bf16
+from mocap_app.runtime.gptq import round_to_bf16
+from mocap_app.runtime.torch_network import TorchNetwork
 
 ONES = np.ones((1, 64), np.float32)
 
@@ -83,12 +83,12 @@ class Cramped(Sum):
 )
 def test_running_out_of_memory_shrinks_the_batch_for_good(error):
     module, values = Cramped(3, error), np.arange(10, dtype=np.float32)[:, None] * ONES
-    network = Direct(module, "cpu")
+    network = TorchNetwork(module, "cpu")
     for _ in range(2):
         assert network(values)[0].ravel().tolist() == [2016 * item for item in range(10)]
     assert module.batches == [10, 5] + [2] * 10
     with pytest.raises(MocapError, match="out of memory"):
-        Direct(Cramped(0, error), "cpu")(values)
+        TorchNetwork(Cramped(0, error), "cpu")(values)
 
 
 def test_the_device_has_a_name_and_a_missing_one_is_refused():
@@ -98,7 +98,7 @@ def test_the_device_has_a_name_and_a_missing_one_is_refused():
 
 
 def test_answers_that_overflow_16_bits_are_worked_out_again_in_32():
-    network = Direct(Sum(), "cpu", "mixed")
+    network = TorchNetwork(Sum(), "cpu", "mixed")
     assert network(1.0001 * ONES)[0].item() == 2016  # So it does begin in 16.
     assert network(1000 * ONES)[0].item() == 2_016_000
 

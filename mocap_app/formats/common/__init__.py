@@ -1,0 +1,1 @@
+"""What several exporters share: resampled motion, rigs, tables, text and drawing."""
