@@ -10,21 +10,21 @@ import numpy as np
 
 from mocap_app.progress import silent
 from mocap_app.settings import PHONE_FOCAL, focal_pixels
-from mocap_app.train import bodies
-from mocap_app.train.corpus import build_corpus
-from mocap_app.train.render.film import Tripod, film
+from mocap_app.train.data import bodies
+from mocap_app.train.data.corpus import build_corpus
+from mocap_app.train.render.takes import Tripod, render_take
 
 FRAMES = np.arange(735, 930)
 WIDTH, HEIGHT = 960, 540
-BEARING, BODY, LOOK = -0.9, 0, 12
+BEARING, BODY, APPEARANCE = -0.9, 0, 12
 
 
 def main(take: Path, out: Path) -> None:
     motion = build_corpus([take], 0, silent).play(FRAMES, 0)
-    bank = bodies.build_bodies(BODY + 1, 0, silent)
-    joints = bodies.place(motion, bank.offsets[BODY])
+    shapes = bodies.build_bodies(BODY + 1, 0, silent)
+    joints = bodies.place(motion, shapes.offsets[BODY])
     tripod = Tripod.framing(joints, BEARING, 1.2, focal_pixels(PHONE_FOCAL, WIDTH, HEIGHT), WIDTH, HEIGHT)
-    film(out, motion, bank, BODY, tripod, np.random.default_rng(LOOK), fineness=2)
+    render_take(out, motion, shapes, BODY, tripod, np.random.default_rng(APPEARANCE), supersampling=2)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from benchmarks.peer import SHARED
 from benchmarks.tables import heading, row
 from mocap_app.cli import training
 from mocap_app.system.cache import cache_dir
-from mocap_app.train import run
+from mocap_app.train import commands
 
 SHORT = ("--steps=8", "--renders=4", "--validation-renders=1", "--bodies=2")
 
@@ -23,7 +23,7 @@ def train(motion: Path, out: Path, model: str) -> list[tuple[str, float]]:
     parser, reports = ArgumentParser(), []
     training.add_arguments(parser.add_subparsers())
     arguments = parser.parse_args(["train", str(motion), f"--out={out}", f"--model={model}", *SHORT])
-    run.train(arguments, lambda stage, *_: reports.append((stage, time.perf_counter())))
+    commands.train(arguments, lambda stage, *_: reports.append((stage, time.perf_counter())))
     return reports
 
 

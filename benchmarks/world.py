@@ -21,10 +21,11 @@ from mocap_app.skeleton import JOINTS, OFFSETS, STATURE, local_rotations
 from mocap_app.solve.bones import share_forearm_twist
 from mocap_app.system.files import atomic
 from mocap_app.take import Take
-from mocap_app.train import bodies, metrics
-from mocap_app.train.corpus import Corpus, Motion, bvh_files
-from mocap_app.train.dataset import Dataset
-from mocap_app.train.render.film import Tripod, film
+from mocap_app.train import metrics
+from mocap_app.train.data import bodies
+from mocap_app.train.data.corpus import Corpus, Motion, bvh_files
+from mocap_app.train.motion_cache import MotionCache
+from mocap_app.train.render.takes import Tripod, render_take
 
 LENGTH, EACH, WIDTH, HEIGHT, FOCAL = 150, 3, 960, 540, 28.0
 ANKLES, WRISTS = ([limb.end for limb in limbs] for limbs in (LEGS, ARMS))
@@ -81,7 +82,7 @@ def choose(corpus: Corpus) -> Iterator[tuple[str, str, Motion]]:
 
 
 def cases(folder: Path) -> Iterator[Case]:
-    data = Dataset(bvh_files(folder), 500, 0, "blazepose", silent)
+    data = MotionCache(bvh_files(folder), 500, 0, "blazepose", silent)
     for number, (kind, name, motion) in enumerate(sorted(choose(data.corpus), key=lambda case: case[:2])):
         rng = np.random.default_rng(number)
         joints = bodies.place(motion, data.bodies.offsets[number])
@@ -91,7 +92,7 @@ def cases(folder: Path) -> Iterator[Case]:
         video = data.folder / f"{name}.mp4"
         if not video.exists():
             with atomic(video) as draft:
-                film(draft, motion, data.bodies, number, tripod, rng)
+                render_take(draft, motion, data.bodies, number, tripod, rng)
         yield Case(kind, video, motion, joints, tripod)
 
 
@@ -128,7 +129,7 @@ def measure(case: Case, take: Take) -> tuple[dict[str, float], np.ndarray]:
     share_forearm_twist(orientations)
     # Each world has its own heading, so the hips are compared through the camera.
     orientations = take.camera.rotations[0] @ case.tripod.axes.T @ orientations
-    return errors, metrics.turn_errors(person.rotations, local_rotations(orientations)).mean(0)
+    return errors, metrics.rotation_errors(person.rotations, local_rotations(orientations)).mean(0)
 
 
 def report(results: list[tuple[dict[str, float], np.ndarray]]) -> None:

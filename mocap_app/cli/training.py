@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mocap_app.errors import MocapError
 from mocap_app.settings import DEVICES
-from mocap_app.train.bar import TrainingBar
+from mocap_app.train.progress_bar import TrainingBar
 
 GROUPS = ("mott", "app", "hosts")
 _DATA = "a folder of BVH files, or the .npz file of Human3.6M's or MPI-INF-3DHP's 3D joints"
@@ -41,7 +41,7 @@ def add_arguments(commands: "argparse._SubParsersAction[argparse.ArgumentParser]
         help="APP's share of each of --videos (default: 64)",
     )
     _add_data_sets(train)
-    _add_shared(train, "mocap_app.train.run:train")
+    _add_shared(train, "mocap_app.train.commands:train")
 
     evaluate = commands.add_parser("evaluate", help="measure models on held-out motion or a data set")
     add = evaluate.add_argument
@@ -49,7 +49,7 @@ def add_arguments(commands: "argparse._SubParsersAction[argparse.ArgumentParser]
     add("--model", action="append", metavar="NAME|WEIGHTS", help="may be given several times (default: mott and app)")
     add("--renders", type=_CLIPS, default=120, metavar="N", help="how many clips to render and detect (default: 120)")
     _add_data_sets(evaluate)
-    _add_shared(evaluate, "mocap_app.train.run:evaluate")
+    _add_shared(evaluate, "mocap_app.train.commands:evaluate")
 
     ablate = commands.add_parser("ablate", help="train and measure the models with each part left out")
     add = ablate.add_argument

@@ -1,1 +1,1 @@
-"""From a folder of BVH files to a lifter's weights."""
+"""Trains and evaluates the lifters and APP, on BVH files or on a data set."""

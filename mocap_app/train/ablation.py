@@ -13,9 +13,9 @@ from mocap_app.progress import Progress
 from mocap_app.system import overwriting
 from mocap_app.system.files import atomic, writing
 from mocap_app.train import options
-from mocap_app.train.bar import say_above_bar
+from mocap_app.train.commands import measure
 from mocap_app.train.loop import Schedule
-from mocap_app.train.run import measure
+from mocap_app.train.progress_bar import say_above_bar
 from mocap_app.train.runs import Run, check_writable
 from mocap_app.train.tables import table
 
@@ -65,7 +65,7 @@ class _Study:
         self._device = runtime.choose_device(arguments.device)
         check_writable(arguments.out)
         options.check_detector(arguments.detector)
-        self._material = options.motion_material(arguments, self._device, progress)
+        self._source = options.bvh_source(arguments, self._device, progress)
         self._given_host = options.host(arguments.host, self._device) if arguments.host else None
 
     def mott(self) -> _Rows:
@@ -91,7 +91,7 @@ class _Study:
             yield f"{title} with APP", self._trained(f"{name}-app", "app", {}, host)
 
     def figures(self, path: Path) -> dict[str, float]:
-        return measure(registry.model(str(path), self._device), self._material.validation, self._device)
+        return measure(registry.model(str(path), self._device), self._source.validation, self._device)
 
     def _host(self, name: str) -> NetworkLifter:
         return options.host(str(self._trained(name, name, {})), self._device)
@@ -101,6 +101,6 @@ class _Study:
         config = replace(architectures.architecture(name).PRESETS["default"], **changes)
         schedule = Schedule((host and given.app_steps) or given.steps, given.batch, given.rate, given.seed)
         run = Run(name, config, schedule, given.out / folder, host, given.detector)
-        if not run.finished(self._material):
-            run.train(self._material, self._device, lambda stage, *count: self._progress(f"{folder} · {stage}", *count))
+        if not run.finished(self._source):
+            run.train(self._source, self._device, lambda stage, *count: self._progress(f"{folder} · {stage}", *count))
         return run.path

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from mocap_app.system.machine import cores
-from mocap_app.train import team
+from mocap_app.train import distributed
 
 Draw = Callable[[np.random.Generator], tuple[np.ndarray, ...]]
 
@@ -37,11 +37,11 @@ def batches(draw: Draw, seed: int, steps: range, repeats: int, device: torch.dev
     A GPU learns several times as fast as all the cores can draw, and has time to see each batch again.
     """
     # Only forked processes share the motion, which can be gigabytes.
-    workers = (cores() - 1) // team.local_size() if device.type == "cuda" and sys.platform == "linux" else 0
+    workers = (cores() - 1) // distributed.local_size() if device.type == "cuda" and sys.platform == "linux" else 0
     behind = (repeats - 1) * _GAP
     drawn = range(max(0, steps.start - behind), steps.stop) if steps else steps
     loader = DataLoader(
-        _Drawn(draw, seed, team.rank()),
+        _Drawn(draw, seed, distributed.rank()),
         batch_size=None,
         sampler=drawn,
         num_workers=workers,

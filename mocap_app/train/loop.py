@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from mocap_app.errors import MocapError
 from mocap_app.progress import Progress
 from mocap_app.system.files import atomic, writing
-from mocap_app.train import team
+from mocap_app.train import distributed
 from mocap_app.train.batches import Draw, batches
 from mocap_app.train.curves import draw_curves
 
@@ -59,7 +59,7 @@ def fit(
     log, start = [], 0
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    if saved := team.from_leader(checkpoint(folder, recipe)):
+    if saved := distributed.from_leader(checkpoint(folder, recipe)):
         start, log = saved["step"], saved["log"]
         for part, state in zip(parts, saved["states"], strict=True):
             part.load_state_dict(state)
@@ -72,7 +72,7 @@ def fit(
         model.train().zero_grad()
         value = loss(*batch)
         value.backward()
-        team.average_gradients(model)
+        distributed.average_gradients(model)
         if not nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
             raise MocapError(f"{folder}: training blew up at step {step + 1}; try a lower --rate in another folder")
         for optimiser in optimisers:
@@ -80,7 +80,7 @@ def fit(
             optimiser.step()
         losses.append(value.item())
         due = step + 1 == schedule.steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
-        if due and not team.rank():
+        if due and not distributed.rank():
             model.eval()
             log.append({"step": step + 1, "loss": float(np.mean(losses))} | validate())
             states = [part.state_dict() for part in parts]

@@ -35,6 +35,6 @@ def auc(misses: np.ndarray) -> np.ndarray:
     return np.mean([pck(misses, threshold) for threshold in _THRESHOLDS], axis=0)
 
 
-def turn_errors(rotations: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def rotation_errors(rotations: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The degrees between rotations (..., 3, 3)."""
     return np.degrees(np.arccos(np.clip(((rotations * truth).sum((-1, -2)) - 1) / 2, -1, 1)))

@@ -7,14 +7,14 @@ from mocap_app import registry
 from mocap_app.errors import MocapError
 from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.progress import Progress
-from mocap_app.train.corpus import bvh_files
-from mocap_app.train.dataset import Dataset
-from mocap_app.train.material import MotionMaterial, Renders
-from mocap_app.train.recorded.material import RecordedMaterial
-from mocap_app.train.recorded.splits import Files
+from mocap_app.train.data.corpus import bvh_files
+from mocap_app.train.datasets.source import DatasetSource
+from mocap_app.train.datasets.splits import Files
+from mocap_app.train.motion_cache import MotionCache
+from mocap_app.train.sources import BvhSource, Renders
 
 
-def is_recorded(arguments: Namespace) -> bool:
+def is_dataset(arguments: Namespace) -> bool:
     """Whether the data is Human3.6M or MPI-INF-3DHP, and not a folder of BVH files."""
     if arguments.data.suffix.lower() == ".npz":
         return True
@@ -44,13 +44,13 @@ def motion_files(folder: Path) -> list[Path]:
 
 def renders(files: list[Path], count: int, arguments: Namespace, device: str, progress: Progress) -> Renders:
     try:
-        data = Dataset(files, arguments.bodies, arguments.seed, arguments.detector, progress, device)
+        data = MotionCache(files, arguments.bodies, arguments.seed, arguments.detector, progress, device)
     except OSError as error:
         raise MocapError(f"{error.filename}: {error.strerror}") from error
     return Renders(data, count, progress)
 
 
-def motion_material(arguments: Namespace, device: str, progress: Progress) -> MotionMaterial:
+def bvh_source(arguments: Namespace, device: str, progress: Progress) -> BvhSource:
     files = motion_files(arguments.data)
     held_out = motion_files(arguments.validation) if arguments.validation else files[::20]
     taken = {path.resolve() for path in held_out}
@@ -58,13 +58,13 @@ def motion_material(arguments: Namespace, device: str, progress: Progress) -> Mo
         raise MocapError(f"{arguments.data}: no file is left to train on once some are held out; add more")
     training = renders(files, arguments.renders, arguments, device, progress)
     validation = renders(held_out, arguments.validation_renders, arguments, device, progress)
-    return MotionMaterial(training, validation, arguments.seed)
+    return BvhSource(training, validation, arguments.seed)
 
 
-def recorded_material(arguments: Namespace, device: str, progress: Progress) -> RecordedMaterial:
+def dataset_source(arguments: Namespace, device: str, progress: Progress) -> DatasetSource:
     files = Files(arguments.data, arguments.keypoints, arguments.cameras)
     progress("Reading the data set", 0, 2)
     training = files.training()
     progress("Reading the data set", 1, 2)
     test = Files(arguments.validation or files.held_out(), arguments.keypoints, arguments.cameras).test()
-    return RecordedMaterial(training, test, arguments.videos, arguments.images, arguments.detector, device, progress)
+    return DatasetSource(training, test, arguments.videos, arguments.images, arguments.detector, device, progress)

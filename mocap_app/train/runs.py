@@ -16,11 +16,11 @@ from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.progress import Progress
 from mocap_app.system import overwriting
 from mocap_app.system.files import atomic, digest, writing
-from mocap_app.train import team
-from mocap_app.train.app_training import train_app
-from mocap_app.train.lifter_training import train_lifter
+from mocap_app.train import distributed
+from mocap_app.train.app_task import train_app
+from mocap_app.train.lifter_task import train_lifter
 from mocap_app.train.loop import CURVES, LOG, Schedule, checkpoint
-from mocap_app.train.material import Material
+from mocap_app.train.sources import DataSource
 
 
 @dataclass(frozen=True)
@@ -40,19 +40,19 @@ class Run:
     def path(self) -> Path:
         return self.folder / f"{self.name}.safetensors"
 
-    def train(self, material: Material, device: str, progress: Progress) -> None:
-        facts, recipe = self._facts(material), self._recipe(material)
+    def train(self, source: DataSource, device: str, progress: Progress) -> None:
+        facts, recipe = self._facts(source), self._recipe(source)
         self._check_folder(facts, recipe)  # Now, not after the rendering.
         if self.host:
-            training, held_out = material.pictures(self.host, self.config.run)
+            training, held_out = source.app_data(self.host, self.config.run)
             sizes = {"channels": training[1].channels, "host_features": training[0].given.host.shape[-1]}
             model = self._model(replace(self.config, **sizes))
             train_app(model, training, held_out, self.schedule, recipe, self.folder, device, progress)
         else:
             model = self._model(self.config)
-            source, batch = material.source, material.held_out(self.config.window)
-            train_lifter(model, source, batch, self.schedule, recipe, self.folder, device, progress)
-        if team.rank():
+            sampler, batch = source.sampler, source.held_out(self.config.window)
+            train_lifter(model, sampler, batch, self.schedule, recipe, self.folder, device, progress)
+        if distributed.rank():
             return
         if self.host:
             with writing(copy := self.folder / facts["host"]), atomic(copy) as draft:
@@ -60,8 +60,8 @@ class Run:
         weights.save(self.path, self.name, model, **facts)
         overwriting.note(self.path)
 
-    def finished(self, material: Material) -> bool:
-        saved = checkpoint(self.folder, self._recipe(material))
+    def finished(self, source: DataSource) -> bool:
+        saved = checkpoint(self.folder, self._recipe(source))
         return saved is not None and saved["step"] == self.schedule.steps and self.path.exists()
 
     def _check_folder(self, facts: dict[str, Any], recipe: str) -> None:
@@ -84,8 +84,8 @@ class Run:
                 raise MocapError(f"{self.start}: its network is not the one that is to be trained") from error
         return model
 
-    def _facts(self, material: Material) -> dict[str, Any]:
-        facts = {"schedule": asdict(self.schedule)} | material.facts
+    def _facts(self, source: DataSource) -> dict[str, Any]:
+        facts = {"schedule": asdict(self.schedule)} | source.facts
         if self.start:
             facts |= {"start": weights.describe(self.start)}
         if self.host:
@@ -94,8 +94,8 @@ class Run:
             facts |= {"host_sha256": digest(self.host.path), "detector": self.detector}
         return facts
 
-    def _recipe(self, material: Material) -> str:
-        return json.dumps([*([] if self.host else [self.name]), asdict(self.config), self._facts(material)])
+    def _recipe(self, source: DataSource) -> str:
+        return json.dumps([*([] if self.host else [self.name]), asdict(self.config), self._facts(source)])
 
 
 def check_writable(folder: Path) -> None:

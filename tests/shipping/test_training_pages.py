@@ -9,7 +9,7 @@ import pytest
 from tests.manual import commands
 from tests.train.commands import TINY_RENDERS, run
 from tests.train.conftest import lifter, motion, one_thread, own_cache  # noqa: F401
-from tests.train.test_data_sets import folder, walk  # noqa: F401
+from tests.train.test_datasets import folder, walk  # noqa: F401
 
 STEP = ["--steps=1", "--batch=2", *TINY_RENDERS]
 TINY = {"train": [*STEP, "--images=2"], "ablate": STEP, "evaluate": ["--bodies=1", "--renders=1"], "run": []}

@@ -13,15 +13,15 @@ from mocap_app.detect.blazepose import BlazePose
 from mocap_app.errors import MocapError
 from mocap_app.progress import silent
 from mocap_app.train import provenance
-from mocap_app.train.corpus import bvh_files
-from mocap_app.train.dataset import Dataset
-from mocap_app.train.looks import maps_folder
-from mocap_app.train.material import Renders
+from mocap_app.train.data.corpus import bvh_files
+from mocap_app.train.motion_cache import MotionCache
+from mocap_app.train.samples.keyframes import maps_folder
+from mocap_app.train.sources import Renders
 from tests.disks import DAMAGE, full_disk
 
 
 def dataset(motion):
-    return Dataset(bvh_files(motion)[:1], 1, 0, "blazepose", silent, "cpu")
+    return MotionCache(bvh_files(motion)[:1], 1, 0, "blazepose", silent, "cpu")
 
 
 def folders(motion):
@@ -37,10 +37,10 @@ def changed(before, after):
 @pytest.mark.parametrize(
     ("file", "stale"),
     [
-        *((f"{name}.py", {"motion", "renders", "maps"}) for name in ("skeleton", "keypoints", "train/bvh_reader")),
-        *((f"{name}.py", {"renders", "maps"}) for name in ("train/render/wardrobe", "detect/tflite_graph")),
-        ("train/feature_cache.py", {"maps"}),
-        *((f"{name}.py", set()) for name in ("lift/mott", "lift/app", "train/losses", "cli")),
+        *((f"{name}.py", {"motion", "renders", "maps"}) for name in ("skeleton", "keypoints", "train/data/bvh_reader")),
+        *((f"{name}.py", {"renders", "maps"}) for name in ("train/render/appearance", "detect/tflite_graph")),
+        ("train/samples/feature_store.py", {"maps"}),
+        *((f"{name}.py", set()) for name in ("lift/mott", "refine/app", "train/losses", "cli/training")),
     ],
 )
 def test_a_change_of_code_outdates_what_it_made_and_nothing_else(motion, monkeypatch, request, file, stale):

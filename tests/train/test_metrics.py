@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from mocap_app.train import metrics
-from mocap_app.train.recorded import mpi_inf_3dhp
-from mocap_app.train.recorded.recording import PCK_JOINTS, Recording, Split
-from mocap_app.train.recorded.scores import score
+from mocap_app.train.datasets import mpi_inf_3dhp
+from mocap_app.train.datasets.recording import PCK_JOINTS, Recording, Split
+from mocap_app.train.datasets.scores import score
 
 seeds = st.integers(0, 10_000)
 few = settings(max_examples=25)

@@ -15,10 +15,10 @@ from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS
 from mocap_app.progress import silent
 from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, Skeleton, joint_positions
-from mocap_app.train.bvh_reader import read_bvh
-from mocap_app.train.corpus import build_corpus, bvh_files
-from mocap_app.train.metrics import turn_errors
-from mocap_app.train.retarget import match_joints, performance, retarget
+from mocap_app.train.data.bvh_reader import read_bvh
+from mocap_app.train.data.corpus import build_corpus, bvh_files
+from mocap_app.train.data.retarget import match_joints, retarget, source_motion
+from mocap_app.train.metrics import rotation_errors
 from tests.shared_inputs import shared_input
 from tests.takes import make_person, make_take, random_take, steady_times, walker
 
@@ -138,9 +138,9 @@ def test_retargeting_gives_back_the_exported_pose(preset, tmp_path):
     take = make_take([make_person(range(75), root, rotations)], times)
     bvh.write(take, tmp_path / "walk.bvh", ExportOptions(preset=preset), silent)
 
-    (found,) = retarget([performance(read_bvh(tmp_path / "walk.bvh"))])
+    (found,) = retarget([source_motion(read_bvh(tmp_path / "walk.bvh"))])
     positions, orientations = Skeleton.body().forward_kinematics(root, rotations)
-    assert turn_errors(found, orientations).max() < 1
+    assert rotation_errors(found, orientations).max() < 1
     np.testing.assert_allclose(joint_positions(OFFSETS, root, found), positions, atol=0.002)
 
 
@@ -167,16 +167,16 @@ def turned(file, degrees, rest):
 
 @pytest.mark.parametrize("rest", [True, False], ids=["as Blender writes it", "turned by its root"])
 def test_z_up_gives_the_same_motion(walk, rest):
-    upright, found = performance(read_bvh(walk)), performance(turned(read_bvh(walk), 90, rest))
+    upright, found = source_motion(read_bvh(walk)), source_motion(turned(read_bvh(walk), 90, rest))
     np.testing.assert_allclose(found.positions, upright.positions, atol=1e-5)
-    assert turn_errors(*retarget([found]), *retarget([upright])).max() < 0.1
+    assert rotation_errors(*retarget([found]), *retarget([upright])).max() < 0.1
 
 
 def test_someone_who_lies_along_z_is_left_lying(walk):
     file = read_bvh(walk)
     lying = turned(replace(file, positions=file.positions - file.positions[:, :1]), 90, rest=False)
     lying.positions[..., 1] -= lying.positions[..., 1].min(1, keepdims=True)
-    head = performance(lying).positions[:, JOINT["head"]]
+    head = source_motion(lying).positions[:, JOINT["head"]]
     assert (head[:, 2] > 0.6).all() and (head[:, 1] < 0.7).all()
 
 

@@ -18,8 +18,8 @@ from mocap_app.formats import project
 from mocap_app.lift import weights
 from mocap_app.system.cache import cache_dir
 from mocap_app.system.files import digest
-from mocap_app.train import ablation, loop, team
-from mocap_app.train.bar import TrainingBar
+from mocap_app.train import ablation, distributed, loop
+from mocap_app.train.progress_bar import TrainingBar
 from tests.disks import full_disk, lose_a_block
 from tests.lift.test_weights import without_checksum
 from tests.train.commands import TINY_APP, TINY_MOTT, TINY_RENDERS, attempt, refusal, run, tables
@@ -218,10 +218,10 @@ def test_two_processes_under_torchrun_learn_from_the_mean_of_their_gradients(mot
         for parameter, *each in zip(model.parameters(), *halves, strict=True):
             parameter.grad = sum(each) / len(each)
 
-    monkeypatch.setattr(team, "share", lambda total: total // 2)
-    monkeypatch.setattr(team, "average_gradients", average)
+    monkeypatch.setattr(distributed, "share", lambda total: total // 2)
+    monkeypatch.setattr(distributed, "average_gradients", average)
     for rank in (1, 0):
-        monkeypatch.setattr(team, "rank", lambda rank=rank: rank)
+        monkeypatch.setattr(distributed, "rank", lambda rank=rank: rank)
         attempt(*words, tmp_path / "alone")
     together, alone = (weights.load(tmp_path / name / "mott.safetensors").state_dict() for name in ("team", "alone"))
     assert not torch.equal(halves[0][0], halves[1][0])

@@ -15,31 +15,32 @@ from mocap_app.kinematics.rotations import Y, Z, about, aim, unit
 from mocap_app.lift.inputs import RATE
 from mocap_app.observations import Track
 from mocap_app.progress import Progress
-from mocap_app.train import bodies, cameras, store, team
-from mocap_app.train.corpus import Corpus, Motion
-from mocap_app.train.embellish import wander
+from mocap_app.train import cache_files, distributed
+from mocap_app.train.data import bodies, cameras
+from mocap_app.train.data.corpus import Corpus, Motion
+from mocap_app.train.data.secondary_motion import smooth_noise
+from mocap_app.train.render.appearance import dress
 from mocap_app.train.render.renderer import Renderer
-from mocap_app.train.render.scenery import random_light, random_place
-from mocap_app.train.render.wardrobe import dress
+from mocap_app.train.render.scenery import random_light, random_scenery
 from mocap_app.video import Video
 from mocap_app.video.writer import VideoWriter
 
 LENGTH = 81
-SHOTS = np.arange(4, LENGTH, 8)
+KEYFRAMES = np.arange(4, LENGTH, 8)
 """The frames that APP is shown. A sparse clip has no others, so it is made in a fraction of the time."""
 SIDE = 320
 """The picture is small, and the camera pans and zooms to keep the person in it: the detector sees only its crop."""
 
 
 @dataclass(frozen=True, eq=False)
-class Rendered:
+class Clips:
     """The record of one clip, or of several along a first axis."""
 
     positions: np.ndarray
     orientations: np.ndarray
     contacts: np.ndarray
-    marks: np.ndarray
-    eye: np.ndarray
+    markers: np.ndarray
+    viewpoint: np.ndarray
     """(F, 3) the camera's position."""
     axes: np.ndarray
     focal: np.ndarray
@@ -47,7 +48,7 @@ class Rendered:
     """Whether something or someone was put in the way."""
     keypoints: np.ndarray
     confidence: np.ndarray
-    hints: np.ndarray
+    detector_3d: np.ndarray
     crops: np.ndarray
 
 
@@ -57,23 +58,25 @@ def render_clips(
     frames: np.ndarray,
     seed: int,
     corpus: Corpus,
-    bank: bodies.Bodies,
+    shapes: bodies.Bodies,
     detector: Detector,
     progress: Progress,
 ) -> None:
     """Make those of `count` clips that the folder lacks. Each depends only on the seed and its number."""
     with Renderer(SIDE, SIDE) as renderer:
-        for done, number in enumerate(team.own_first(count)):
+        for done, number in enumerate(distributed.own_first(count)):
             progress("Rendering", done, count)
             path = folder / f"{number:06}.npz"
-            if not (store.has(path) and store.has(path.with_suffix(".mp4"))):
+            if not (cache_files.has(path) and cache_files.has(path.with_suffix(".mp4"))):
                 rng = np.random.default_rng([seed, number])
-                store.save(_render(path.with_suffix(".mp4"), frames, rng, corpus, bank, renderer, detector), path)
+                cache_files.save(
+                    _render(path.with_suffix(".mp4"), frames, rng, corpus, shapes, renderer, detector), path
+                )
 
 
-def load_clips(folder: Path, count: int) -> Rendered:
-    clips = [vars(store.load(Rendered, folder / f"{number:06}.npz")) for number in range(count)]
-    return Rendered(**{name: np.stack([clip[name] for clip in clips]) for name in clips[0]})
+def load_clips(folder: Path, count: int) -> Clips:
+    clips = [vars(cache_files.load(Clips, folder / f"{number:06}.npz")) for number in range(count)]
+    return Clips(**{name: np.stack([clip[name] for clip in clips]) for name in clips[0]})
 
 
 def _render(
@@ -81,37 +84,37 @@ def _render(
     frames: np.ndarray,
     rng: np.random.Generator,
     corpus: Corpus,
-    bank: bodies.Bodies,
+    shapes: bodies.Bodies,
     renderer: Renderer,
     detector: Detector,
-) -> Rendered:
-    body, motion = int(rng.integers(len(bank.offsets))), tumble(corpus.draw(rng, LENGTH), rng)
-    joints = bodies.place(motion, bank.offsets[body])
-    truth = bodies.keypoints(joints, motion.orientations, bank.marks[body])
-    eye = cameras.random_path(rng, joints[:, 0], motion.orientations[0, 0] @ Z, still=True)
+) -> Clips:
+    body, motion = int(rng.integers(len(shapes.offsets))), tumble(corpus.draw(rng, LENGTH), rng)
+    joints = bodies.place(motion, shapes.offsets[body])
+    truth = bodies.keypoints(joints, motion.orientations, shapes.markers[body])
+    viewpoint = cameras.random_path(rng, joints[:, 0], motion.orientations[0, 0] @ Z, still=True)
     target = gaussian_filter1d(joints[:, 0], 3, axis=0, mode="nearest")
-    axes = aim(target - eye, -Y) @ about(Z, rng.normal(0, 0.1))
-    focal = SIDE / rng.uniform(2.15, 2.4) * np.maximum(np.linalg.norm(target - eye, axis=1) - 0.2, 0.8)
+    axes = aim(target - viewpoint, -Y) @ about(Z, rng.normal(0, 0.1))
+    focal = SIDE / rng.uniform(2.15, 2.4) * np.maximum(np.linalg.norm(target - viewpoint, axis=1) - 0.2, 0.8)
 
-    people, tracks = [dress(bank, body, rng)], [(joints, motion.orientations)]
+    people, tracks = [dress(shapes, body, rng)], [(joints, motion.orientations)]
     in_the_way = False
     if rng.random() < 0.15:
-        other, action = int(rng.integers(len(bank.offsets))), corpus.draw(rng, LENGTH)
-        spots, away = bodies.place(action, bank.offsets[other]), unit((target - eye).mean(0) * [1, 0, 1])
+        other, action = int(rng.integers(len(shapes.offsets))), corpus.draw(rng, LENGTH)
+        spots, away = bodies.place(action, shapes.offsets[other]), unit((target - viewpoint).mean(0) * [1, 0, 1])
         in_the_way = rng.random() < 0.3
         aside = np.cross(away, Y) * rng.choice([-1, 1]) * rng.uniform(0.4, 1)
         shift = (target - spots[:, 0]).mean(0) + aside + away * (-0.5 if in_the_way else rng.uniform(0.6, 3))
-        people.append(dress(bank, other, rng))
+        people.append(dress(shapes, other, rng))
         tracks.append((spots + shift * [1, 0, 1], action.orientations))
     occluders = int(rng.integers(1, 3)) if rng.random() < 0.18 else 0
-    renderer.stage(people, random_place(rng, joints, eye[0], occluders), random_light(rng))
+    renderer.set_scene(people, random_scenery(rng, joints, viewpoint[0], occluders), random_light(rng))
 
     def expose(frame: int, lag: float) -> np.ndarray:
         last = max(frame - 1, 0)
         poses = [(p[frame] + lag * (p[last] - p[frame]), o[frame] + lag * (o[last] - o[frame])) for p, o in tracks]
-        return cv2.cvtColor(renderer.draw(poses, axes[frame], eye[frame], focal[frame]), cv2.COLOR_RGBA2RGB)
+        return cv2.cvtColor(renderer.draw(poses, axes[frame], viewpoint[frame], focal[frame]), cv2.COLOR_RGBA2RGB)
 
-    seen = (truth - eye[:, None]) @ axes
+    seen = (truth - viewpoint[:, None]) @ axes
     pixels = seen[..., :2] / seen[..., 2:] * focal[:, None, None] + SIDE / 2
     speed = np.linalg.norm(np.diff(pixels, axis=0, prepend=pixels[:1]), axis=-1).max(1)
     shutter = rng.uniform(0.2, 0.7) * (rng.random() < 0.4)
@@ -121,15 +124,15 @@ def _render(
     )
     edges = _edges(pixels, rng)
     quality = int(rng.integers(15, 28))
-    with store.making(path) as draft, VideoWriter(draft, SIDE, SIDE, RATE, quality, "superfast") as writer:
-        for picture in _develop(exposures, edges, rng):
+    with cache_files.making(path) as draft, VideoWriter(draft, SIDE, SIDE, RATE, quality, "superfast") as writer:
+        for picture in _degrade(exposures, edges, rng):
             writer.write(picture)
     hips = seen[:, pairs("hip")].mean(1, keepdims=True)
-    hints = np.concatenate([(seen[..., 2:] / hips[..., 2:] - 1) * focal[:, None, None], seen - hips], -1)
-    track = _fill(_follow(path, detector, pixels[frames], rng), frames, pixels, hints)
+    detector_3d = np.concatenate([(seen[..., 2:] / hips[..., 2:] - 1) * focal[:, None, None], seen - hips], -1)
+    track = _fill(_track(path, detector, pixels[frames], rng), frames, pixels, detector_3d)
     inside = ((track.keypoints >= edges[0]) & (track.keypoints <= edges[1])).all(-1)
-    return Rendered(
-        *(joints, motion.orientations, motion.contacts, bank.marks[body], eye, axes, focal),
+    return Clips(
+        *(joints, motion.orientations, motion.contacts, shapes.markers[body], viewpoint, axes, focal),
         np.array(in_the_way or occluders > 0),
         *(track.keypoints, track.confidence * inside, track.detector_3d, track.crops),
     )
@@ -139,7 +142,7 @@ def tumble(motion: Motion, rng: np.random.Generator) -> Motion:
     """Now and then, tip the whole body over: lying, hanging and inverted poses are rare in motion capture."""
     if rng.random() > 0.04:
         return motion
-    angles = rng.uniform(0.3, np.pi) + 0.4 * wander(rng, len(motion.centre), 1, 25)[:, 0]
+    angles = rng.uniform(0.3, np.pi) + 0.4 * smooth_noise(rng, len(motion.centre), 1, 25)[:, 0]
     turns = about(unit(rng.normal(size=3) * [1, 0, 1]), angles).astype(np.float32)
     return Motion(turns[:, None] @ motion.orientations, motion.centre, 0 * motion.contacts)
 
@@ -155,7 +158,7 @@ def _edges(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return edges.clip(0, SIDE).astype(int)
 
 
-def _develop(
+def _degrade(
     exposures: Iterator[list[np.ndarray]], edges: np.ndarray, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """What a lens and a sensor do to each frame's exposures."""
@@ -171,7 +174,7 @@ def _develop(
         yield picture
 
 
-def _follow(path: Path, detector: Detector, truth: np.ndarray, rng: np.random.Generator) -> Track:
+def _track(path: Path, detector: Detector, truth: np.ndarray, rng: np.random.Generator) -> Track:
     """Crop as the tracker does, from what was found before, with the truth to say how the person has moved since."""
     hips, shoulders = (truth[:, pairs(part)].mean(1) for part in ("hip", "shoulder"))
     radius = 1.1 * np.linalg.norm(truth - hips[:, None], axis=-1).max(1, keepdims=True)
@@ -191,7 +194,7 @@ def _follow(path: Path, detector: Detector, truth: np.ndarray, rng: np.random.Ge
     return Track(**{name: np.concatenate([row[name] for row in rows]) for name in rows[0]})
 
 
-def _fill(track: Track, frames: np.ndarray, pixels: np.ndarray, hints: np.ndarray) -> Track:
+def _fill(track: Track, frames: np.ndarray, pixels: np.ndarray, detector_3d: np.ndarray) -> Track:
     """All frames, from a track of some: the truth, plus errors that run straight from one of those to the next."""
     found = np.flatnonzero(track.confidence.any(1) | ~track.confidence.any())
     shares = np.array([np.interp(np.arange(LENGTH), frames[found], row) for row in np.eye(len(found))])
@@ -200,4 +203,6 @@ def _fill(track: Track, frames: np.ndarray, pixels: np.ndarray, hints: np.ndarra
         return (truth + np.tensordot(shares.T, (values - truth[frames])[found], 1)).astype(np.float32)
 
     nearest = track[abs(np.arange(LENGTH)[:, None] - frames).argmin(1)]
-    return replace(nearest, keypoints=filled(track.keypoints, pixels), detector_3d=filled(track.detector_3d, hints))
+    return replace(
+        nearest, keypoints=filled(track.keypoints, pixels), detector_3d=filled(track.detector_3d, detector_3d)
+    )

@@ -9,10 +9,10 @@ import numpy as np
 from mocap_app.errors import MocapError
 from mocap_app.kinematics.limbs import ARMS, LEGS
 from mocap_app.skeleton import JOINT
-from mocap_app.train.render.wardrobe import Dressed
+from mocap_app.train.render.appearance import ClothedMesh
 
 # Balls inside the body cast its shade, which shows what is in front of what: (joint, joint, share of the way, radius)
-_BALLS = [
+_SPHERES = [
     *((JOINT[name], JOINT[name], 0, 0.105) for name in ("hips", "spine", "chest", "upper_chest")),
     (JOINT["neck"], JOINT["head"], 1.5, 0.085),
     *((arm.middle, arm.end, 1.3, 0.035) for arm in ARMS),
@@ -102,7 +102,7 @@ class Renderer:
         self.width, self.height = width, height
         self._target = gl.simple_framebuffer((width, height))
         self._target.use()
-        vertex = _VERTEX.replace("BALLS", str(len(_BALLS)))
+        vertex = _VERTEX.replace("BALLS", str(len(_SPHERES)))
         self._person, self._scenery = (gl.program(vertex, fragment) for fragment in (_PERSON, _SCENERY))
 
     def __enter__(self) -> Self:
@@ -111,7 +111,7 @@ class Renderer:
     def __exit__(self, *exception: object) -> None:
         self._gl.release()
 
-    def stage(self, people: list[Dressed], scenery: list[Surface], light: Light) -> None:
+    def set_scene(self, people: list[ClothedMesh], scenery: list[Surface], light: Light) -> None:
         """Set what `draw` will draw."""
         self._gl.gc()
         for program in (self._person, self._scenery):
@@ -144,7 +144,7 @@ class Renderer:
             program["camera"].write(camera.T.astype("f4").tobytes())
         joints = poses[0][0]
         self._scenery["feet"].write(joints[[leg.end for leg in LEGS]].astype("f4").tobytes())
-        balls = [(*(joints[a] + share * (joints[b] - joints[a])), radius) for a, b, share, radius in _BALLS]
+        balls = [(*(joints[a] + share * (joints[b] - joints[a])), radius) for a, b, share, radius in _SPHERES]
         self._person["balls"].write(np.array(balls, "f4").tobytes())
         self._target.clear(0.75, 0.82, 0.9)
         for (person, moving, mesh, texture), pose in zip(self._people, poses, strict=True):

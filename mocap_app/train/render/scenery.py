@@ -25,10 +25,12 @@ def box(centre: np.ndarray, half: np.ndarray, turn: float, texture: np.ndarray, 
     return Surface(corners, cv2.convertScaleAbs(texture, alpha=255))
 
 
-def random_place(rng: np.random.Generator, joints: np.ndarray, eye: np.ndarray, occluders: int) -> list[Surface]:
-    """A place for a person whose joints (F, J, 3) are watched from `eye`, nearest things first."""
+def random_scenery(
+    rng: np.random.Generator, joints: np.ndarray, viewpoint: np.ndarray, occluders: int
+) -> list[Surface]:
+    """A place for a person whose joints (F, J, 3) are watched from `viewpoint`, nearest things first."""
     middle, floor = joints[:, 0].mean(0), joints[..., 1].min() - 0.02
-    away = unit((middle - eye) * [1, 0, 1])
+    away = unit((middle - viewpoint) * [1, 0, 1])
     reach = np.linalg.norm(joints - middle, axis=-1).max()
 
     def thing(centre: np.ndarray, half: np.ndarray, plain: float = 0.5, inside: bool = False) -> Surface:
@@ -42,12 +44,12 @@ def random_place(rng: np.random.Generator, joints: np.ndarray, eye: np.ndarray, 
         hidden = joints[rng.integers(len(joints)), rng.integers(joints.shape[1])] + rng.normal(0, 0.12, 3)
         half = rng.uniform(0.04, 0.2, 3)
         half[rng.integers(2)] *= rng.uniform(1, 3.5)
-        things.append(thing(eye + share * (hidden - eye), share * half))
+        things.append(thing(viewpoint + share * (hidden - viewpoint), share * half))
     for _ in range(rng.integers(6)):
         half = rng.uniform(0.03, 0.5, 3) * [1, 2.5, 1]
         spot = middle + away * (reach + rng.uniform(0.6, 3)) + np.cross(away, Y) * rng.normal(0, 1.3)
         things.append(thing(np.array([spot[0], floor + half[1], spot[2]]), half))
-    room = max(np.linalg.norm(middle - eye), reach) + rng.uniform(1.5, 5)
+    room = max(np.linalg.norm(middle - viewpoint), reach) + rng.uniform(1.5, 5)
     things.append(thing(np.array([middle[0], floor - 0.01, middle[2]]), np.array([2 * room, 0.01, 2 * room])))
     return [*things, thing(middle, np.full(3, room), plain=0.25, inside=True)]
 

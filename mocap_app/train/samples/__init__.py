@@ -1,0 +1,1 @@
+"""What the networks read and should predict: windows of keypoints for a lifter, and keyframes for APP."""
