@@ -75,17 +75,17 @@ def _use_the_window(clip: Path, folder: Path) -> Figures:
 
 def _capture(user: Driver, clip: Path) -> Figures:
     with _heartbeat() as beats:
-        first_picture = _until(lambda: user.window.filing.open(clip), user.window.decoder.decoded)
+        first_picture = _until(lambda: user.window.files.open(clip), user.window.decoder.decoded)
         wait_until(lambda: not user.document.detecting or beats[-1] - beats[0] > LONGEST_CAPTURE)
     if user.document.detecting:
-        user.window.capturing.stop()
+        user.window.captures.stop()
     user.settle()
     assert user.document.people, user.banners.messages
     return {"open a clip, to its first picture": first_picture, "longest stall during capture": np.diff(beats).max()}
 
 
 def _scrub(user: Driver) -> Figures:
-    decoder, pose = user.window.decoder, user.workspace.stage.drawn
+    decoder, pose = user.window.decoder, user.workspace.viewport.drawn
     picture, previews = decoder.decoded, timed(lambda: wait_until(lambda: decoder.previews.finished))
     user.press("Home")
     steps = [_until(lambda: _press(user, "Right"), picture, pose) for _ in range(STEPS)]
@@ -108,7 +108,7 @@ def _scrub(user: Driver) -> Figures:
 def _correct(user: Driver, folder: Path) -> Figures:
     user.playhead.seek(int(np.median(user.document.person.frames)))
     user.settle()
-    correction = _until(lambda: _press(user, "S"), user.document.take_changed, user.workspace.stage.drawn)
+    correction = _until(lambda: _press(user, "S"), user.document.take_changed, user.workspace.viewport.drawn)
     user.settle()
     named = []
 
@@ -127,7 +127,7 @@ def _inspect(user: Driver) -> Figures:
     figures = {"open the inspector": timed(lambda: (user.press("F6"), pause(1), user.settle()))}
     for title in ("Sampling", "Attention"):
         user.show(title)
-        signals = user.window.inspector.shown, user.window.decoder.decoded, user.workspace.stage.drawn
+        signals = user.window.inspector.shown, user.window.decoder.decoded, user.workspace.viewport.drawn
         steps = [_until(lambda: _press(user, "Right"), *signals) for _ in range(STEPS // 3)]
         figures[f"inspector step, {title.lower()}"] = median(steps)
     user.press("F5")
@@ -145,7 +145,7 @@ def _open_long(user: Driver, folder: Path) -> Figures:
         clip = video.clip
     size = clip.width, clip.height
     [project] = make_take([walker(clip.times, size=size)], clip.times, clip.path, size).export(folder / "long.mocap")
-    return {"open a 10-minute take": timed(lambda: (user.window.filing.open(project), user.settle()))}
+    return {"open a 10-minute take": timed(lambda: (user.window.files.open(project), user.settle()))}
 
 
 def _press(user: Driver, key: str) -> None:

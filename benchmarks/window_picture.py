@@ -32,7 +32,7 @@ def film(user: Driver) -> Iterator[tuple[Image.Image, int]]:
         return Image.fromarray(pixels(user.window).astype("uint8"))
 
     user.window.resize(*SIZE)
-    user.window.receive([SAMPLE])
+    user.window.open_paths([SAMPLE])
     user.settle()
     for frame in FRAMES:
         user.playhead.seek(frame)

@@ -24,10 +24,10 @@ from mocap_app.system.terminal import ProgressBar, say
 from mocap_app.take import Person, Take
 from mocap_app.video import Video
 
-_RUN_UP = 0.5
+_MARGIN = 0.5
 """Seconds detected on each side beyond the lifter's window, in which the tracker settles."""
 
-_Found = dict[str, tuple[Any, Numbers]]
+_Results = dict[str, tuple[Any, Numbers]]
 """By panel: what its figure shows, and its numbers."""
 
 
@@ -44,13 +44,13 @@ def run(
     **given: Any,
 ) -> None:
     """`given` are the fields of `FigureOptions` and the settings that the user gave."""
-    choice = FigureOptions(
+    options = FigureOptions(
         **{field.name: given.pop(field.name) for field in fields(FigureOptions) if field.name in given}
     )
-    if choice.joint and choice.joint not in JOINTS:
-        raise MocapError(f"there is no joint called {choice.joint}; there are {', '.join(JOINTS)}")
+    if options.joint and options.joint not in JOINTS:
+        raise MocapError(f"there is no joint called {options.joint}; there are {', '.join(JOINTS)}")
     if out and not panel:
-        panel = ["attention" if choice.part or choice.head is not None or choice.scale_each else "sampling"]
+        panel = ["attention" if options.part or options.head is not None or options.scale_each else "sampling"]
     files = _plan(source, frame, out, out_dir, format, panel or list(PANELS))
     outputs.check_clashes([(source, list(files))], [video] if video else [])
     job = None if out else f"inspect {source.name}"
@@ -60,15 +60,15 @@ def run(
         require(QT, "drawing a figure")
 
     with ProgressBar() as progress:
-        settings = _narrowed(pipeline.settings_for(source, **given), source, frame, progress)
+        settings = _limit_range(pipeline.settings_for(source, **given), source, frame, progress)
         take = pipeline.capture(source, settings, progress, video=video, size=size)
         _check_frame(source, frame, len(take.times))
-        number = _whom(source, take, frame, person).number
-        found, notes = _find(take, number, frame, choice, set(files.values()), progress)
+        number = _choose_person(source, take, frame, person).number
+        found, notes = _inspect(take, number, frame, options, set(files.values()), progress)
     if not found or set(panel) - found.keys():
         raise MocapError(f"{source}: {' '.join(notes)}")
     contents = {
-        path: _content(name, *found[name], number, frame, choice, path.suffix.lower())
+        path: _content(name, *found[name], number, frame, options, path.suffix.lower())
         for path, name in files.items()
         if name in found
     }
@@ -102,7 +102,7 @@ def _plan(
     return files
 
 
-def _narrowed(settings: Settings, source: Path, frame: int, progress: Progress) -> Settings:
+def _limit_range(settings: Settings, source: Path, frame: int, progress: Progress) -> Settings:
     """Footage is detected only as far round the frame as the lifter sees, unless the user has said how far."""
     if project.is_project(source) or keypoint_files.is_keypoint_file(source):
         return settings
@@ -110,7 +110,7 @@ def _narrowed(settings: Settings, source: Path, frame: int, progress: Progress) 
     with Video(source, progress) as video:
         clip = video.clip
     _check_frame(source, frame, len(clip.times))
-    reach = registry.model(settings.model, settings.device).lifter.window / 2 / RATE + _RUN_UP
+    reach = registry.model(settings.model, settings.device).lifter.window / 2 / RATE + _MARGIN
     reach *= (settings.capture_fps or clip.fps) / clip.fps
     now = float(clip.times[frame])
     start = max(now - reach, 0) if settings.start is None else settings.start
@@ -122,7 +122,7 @@ def _check_frame(source: Path, frame: int, count: int) -> None:
         raise MocapError(f"{source}: has no frame {frame}; its frames are 0 to {count - 1}")
 
 
-def _whom(source: Path, take: Take, frame: int, number: int | None) -> Person:
+def _choose_person(source: Path, take: Take, frame: int, number: int | None) -> Person:
     present = [person for person in take.people if frame in person.frames]
     if not present:
         raise MocapError(f"{source}: nobody was found in frame {frame}")
@@ -133,23 +133,23 @@ def _whom(source: Path, take: Take, frame: int, number: int | None) -> Person:
     raise MocapError(f"{source}: person {number} is not in frame {frame}, which has {numbers}")
 
 
-def _find(
-    take: Take, person: int, frame: int, choice: FigureOptions, panels: set[str], progress: Progress
-) -> tuple[_Found, list[str]]:
+def _inspect(
+    take: Take, person: int, frame: int, options: FigureOptions, panels: set[str], progress: Progress
+) -> tuple[_Results, list[str]]:
     from mocap_app.inspection.compare import Comparator
     from mocap_app.inspection.inspector import Inspector
 
-    found: _Found = {}
+    found: _Results = {}
     notes: list[str] = []
     if panels - {"compare"}:
         with Inspector() as inspector:
             inspection = inspector.inspect(take, person, frame, progress)
         notes += inspection.notes
         if "sampling" in panels and (sampling := inspection.sampling):
-            _check_count("APP", "layer", choice.layers, len(sampling.learned))
+            _check_count("APP", "layer", options.layers, len(sampling.learned))
             found["sampling"] = sampling, sampling.numbers()
         if "attention" in panels and inspection.attention:
-            found["attention"] = _attention(inspection, choice), inspection.attention_numbers()
+            found["attention"] = _attention(inspection, options), inspection.attention_numbers()
     if "compare" in panels:
         comparisons, more = Comparator().compare(take, progress)
         notes += more
@@ -158,12 +158,12 @@ def _find(
     return found, list(dict.fromkeys(notes))
 
 
-def _attention(inspection: Inspection, choice: FigureOptions) -> Any:
-    name = choice.part or next(iter(inspection.attention))
+def _attention(inspection: Inspection, options: FigureOptions) -> Any:
+    name = options.part or next(iter(inspection.attention))
     if not (part := inspection.attention.get(name)):
         raise MocapError(f"there are no attention maps of {name} here, only of {', '.join(inspection.attention)}")
-    _check_count(part.title, "layer", choice.layers, len(part.layers))
-    _check_count(part.title, "head", () if choice.head is None else (choice.head,), len(part.layers[0]))
+    _check_count(part.title, "layer", options.layers, len(part.layers))
+    _check_count(part.title, "head", () if options.head is None else (options.head,), len(part.layers[0]))
     return part
 
 
@@ -174,10 +174,10 @@ def _check_count(owner: str, thing: str, wanted: tuple[int, ...], count: int) ->
 
 
 def _content(
-    panel: str, values: Any, numbers: Numbers, person: int, frame: int, choice: FigureOptions, suffix: str
+    panel: str, values: Any, numbers: Numbers, person: int, frame: int, options: FigureOptions, suffix: str
 ) -> bytes:
     if suffix == ".npz":
         return saving.npz(numbers, person, frame)
-    from mocap_app.gui.panes.inspector.export import draw
+    from mocap_app.gui.panes.inspector.export import render
 
-    return draw(panel, values, frame, choice, suffix)
+    return render(panel, values, frame, options, suffix)

@@ -27,7 +27,7 @@ def application() -> QApplication:
 def main(path: Path | None) -> int:
     log.start()
     app = application()
-    log.listen_to_qt()
+    log.capture_qt_messages()
     window = MainWindow()
 
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
@@ -35,9 +35,9 @@ def main(path: Path | None) -> int:
         window.banners.report(error)
 
     sys.excepthook = report
-    # Python sees no Ctrl-C while Qt waits. Dying at once is safe: unsaved work is offered back.
+    # Python sees no Ctrl-C while Qt waits. Exiting at once is safe, as unsaved work can be recovered.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.start()
     if path:
-        window.receive([path])
+        window.open_paths([path])
     return app.exec()

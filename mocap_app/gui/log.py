@@ -22,14 +22,14 @@ def start() -> None:
         handlers=[handler], level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s"
     )
     logging.captureWarnings(True)
-    # A file of its own stays open for the crash, when the handler has long since moved on to another.
+    # faulthandler needs a file that stays open, and the handler closes its own when it rotates.
     faulthandler.enable(preferences.log_file().open("a", encoding="utf-8"))
     log.info("Python %s on %s", platform.python_version(), platform.platform())
     log.info(", ".join(f"{package} {version(package)}" for package in _PACKAGES))
 
 
-def listen_to_qt() -> None:
-    """Not before there is an application: why it cannot start belongs in the terminal."""
+def capture_qt_messages() -> None:
+    """Call it once the application exists, so that Qt's reason for not starting goes to the terminal."""
     qInstallMessageHandler(lambda kind, context, message: logging.getLogger("qt").warning(message))
     screens = (
         f"{s.size().width()}x{s.size().height()} at {s.devicePixelRatio():g}x" for s in QGuiApplication.screens()

@@ -1,4 +1,4 @@
-"""The main window: it owns the parts and connects them."""
+"""The main window: it owns the state, the controllers and the panes, and connects them."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,8 +21,8 @@ from mocap_app.gui.state import preferences
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.state.playhead import Playhead
 from mocap_app.gui.widgets.banners import Banners
-from mocap_app.gui.widgets.controls import column
 from mocap_app.gui.widgets.drop_filter import DropFilter, clips_in
+from mocap_app.gui.widgets.layouts import NO_MARGINS, vbox
 from mocap_app.gui.widgets.status_bar import StatusBar
 from mocap_app.gui.workers import tasks
 from mocap_app.gui.workers.decoder import Decoder
@@ -33,11 +33,11 @@ if TYPE_CHECKING:
 
 
 class MainWindow(QMainWindow):
-    _warmed_up = Signal(object)
+    _preloaded = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        stored = preferences.preferences()
+        stored = preferences.store()
         self.setStyleSheet(theme.apply(str(stored.value("theme", theme.system_choice()))))
         self._may_close = False
         self.inspector: InspectorController | None = None
@@ -47,27 +47,27 @@ class MainWindow(QMainWindow):
         # Connected before any pane is, so that the panes find the playhead on the new clip.
         self.document.clip_changed.connect(self._on_clip)
         self.banners = Banners()
-        self.filing = FileController(self, self.document, self.decoder, self.banners)
-        self.exporting = ExportController(self, self.document, self.playhead, self.banners)
-        self.corrections = EditController(self, self.document, self.playhead)
+        self.files = FileController(self, self.document, self.decoder, self.banners)
+        self.exports = ExportController(self, self.document, self.playhead, self.banners)
+        self.edits = EditController(self, self.document, self.playhead)
         self.workspace = Workspace(self.document, self.playhead, self.decoder)
-        self.capturing = CaptureController(self.document, self.banners, self.workspace.video.boxing)
+        self.captures = CaptureController(self.document, self.banners, self.workspace.video.box_tool)
         self.queue = QueueDialog(self, self.document)
-        self.commands = Actions(
-            self, self.document, self.workspace, self.filing, self.exporting, self.corrections, self.queue.present
+        self.app_actions = Actions(
+            self, self.document, self.workspace, self.files, self.exports, self.edits, self.queue.present
         )
-        self.welcome = WelcomePage(self.filing.browse, self.filing.open, self.queue.present)
+        self.welcome = WelcomePage(self.files.browse, self.files.open, self.queue.present)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.workspace)
         self.setCentralWidget(centre := QWidget())
-        column(centre, self.banners, self._pages)
+        centre.setLayout(vbox(self.banners, self._pages, expand=self._pages, spacing=0, margins=NO_MARGINS))
 
         self.status = StatusBar(self.document, self.queue.summary)
         self.setStatusBar(self.status)
-        self.progress = self.status.watch(self.document.worker, self.capturing.stop)
-        self.status.watch(self.filing.writer)
-        for worker in (self.filing.reader, self.exporting.worker):
+        self.progress = self.status.watch(self.document.worker, self.captures.stop)
+        self.status.watch(self.files.writer)
+        for worker in (self.files.reader, self.exports.worker):
             self.status.watch(worker, worker.cancel)
         self._connect()
 
@@ -77,43 +77,43 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         document, report = self.document, self.banners.report
-        DropFilter(self).dropped.connect(self.receive)
+        DropFilter(self).dropped.connect(self.open_paths)
         document.failed.connect(report)
-        document.refused.connect(lambda error: report(error, "The change has been taken back."))
+        document.rolled_back.connect(lambda error: report(error, "The change has been taken back."))
         document.changed.connect(self._show_title)
         document.changed.connect(lambda: self.progress.stop.setVisible(document.detecting))
         self.decoder.failed.connect(report)
-        self.filing.remarked.connect(self.status.remark)
-        self.corrections.remarked.connect(self.status.remark)
-        self.filing.needs_capture.connect(lambda: self.capturing.capture({}))
-        self.workspace.settings.capture_wanted.connect(self.capturing.capture)
-        self.workspace.video.box_drawn.connect(self.capturing.add_person)
+        self.files.status_message.connect(self.status.notify)
+        self.edits.status_message.connect(self.status.notify)
+        self.files.needs_capture.connect(lambda: self.captures.capture({}))
+        self.workspace.settings.capture_requested.connect(self.captures.capture)
+        self.workspace.video.box_drawn.connect(self.captures.add_person)
         self.workspace.panel_visibility_changed.connect(self._set_panel_visible)
-        self.queue.open_wanted.connect(self._open_from_queue)
-        self._warmed_up.connect(self._complete)
+        self.queue.open_requested.connect(self._open_from_queue)
+        self._preloaded.connect(self._finish_loading)
 
     def start(self) -> None:
-        """Come on screen, then load the rest in the background. A file that is opened meanwhile waits its turn."""
+        """Come on screen, then load the rest in the background. A file that is opened meanwhile is read after that."""
         self.show()
-        self.filing.reader.afterwards(lambda: self._warmed_up.emit(tasks.warm_up()))
+        self.files.reader.enqueue(lambda: self._preloaded.emit(tasks.preload()))
 
-    def receive(self, paths: list[Path]) -> None:
+    def open_paths(self, paths: list[Path]) -> None:
         """Open one file or folder of images. Several files, or a folder of videos, go to the queue."""
         clips = clips_in(paths)
         if clips == paths[:1]:
-            self.filing.open(clips[0])
+            self.files.open(clips[0])
         else:
             self.queue.add(clips)
 
-    def _complete(self, catalogue: tasks.Plugins) -> None:
-        self.workspace.complete()
-        self.workspace.settings.offer(catalogue.lifters, catalogue.detectors)
-        self.exporting.exporters = catalogue.exporters
-        self.queue.offer(catalogue.exporters)
+    def _finish_loading(self, plugins: tasks.Plugins) -> None:
+        self.workspace.finish_loading()
+        self.workspace.settings.set_models(plugins.lifters, plugins.detectors)
+        self.exports.exporters = plugins.exporters
+        self.queue.set_exporters(plugins.exporters)
         self.status.follow_device()
-        if catalogue.broken:
+        if plugins.broken:
             advice = "Update or uninstall it. Everything else works as usual."
-            self.banners.tell("plugins", "\n".join([*catalogue.broken, advice]))
+            self.banners.show_message("plugins", "\n".join([*plugins.broken, advice]))
 
     def _set_panel_visible(self, title: str, visible: bool) -> None:
         """The inspector is slow to import, so it is made when one of its panels is first seen."""
@@ -121,14 +121,14 @@ class MainWindow(QMainWindow):
             from mocap_app.gui.controllers.inspector import InspectorController
 
             self.inspector = InspectorController(self.document, self.playhead, self.workspace)
-            self.inspector.remarked.connect(self.status.remark)
-            self.status.watch(self.inspector.comparing.worker)
+            self.inspector.status_message.connect(self.status.notify)
+            self.status.watch(self.inspector.comparisons.worker)
         if self.inspector:
-            self.inspector.set_in_sight(title, visible)
+            self.inspector.set_active(title, visible)
 
     def _open_from_queue(self, project: Path) -> None:
         self.queue.hide()  # It would cover the take. The status bar brings it back.
-        self.filing.open(project)
+        self.files.open(project)
 
     def _on_clip(self) -> None:
         clip = self.document.clip
@@ -147,24 +147,24 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
             event.ignore()
-            busy = "An export" if self.exporting.busy else "The queue" if self.queue.clips.running else ""
+            busy = "An export" if self.exports.busy else "The queue" if self.queue.clips.running else ""
             if not busy or prompts.confirm(self, f"{busy} is still running. Stop it and quit?"):
-                self.filing.leave(self._close_for_good)
+                self.files.maybe_save(self._confirm_close)
             return
-        preferences.preferences().setValue("geometry", self.saveGeometry())
-        self.workspace.remember_layout()
+        preferences.store().setValue("geometry", self.saveGeometry())
+        self.workspace.save_layout()
         self.queue.hide()
         self.hide()
         self.playhead.play(0)
         self.decoder.use(None)
-        self.workspace.stage.stop_opengl()
+        self.workspace.viewport.stop_opengl()
         if self.inspector:
             self.inspector.close()
         self.document.history.blockSignals(True)  # It announces its own destruction, when the menus are gone.
-        self.filing.recovery.close()
+        self.files.recovery.close()
         for worker in self.findChildren(Worker):
             worker.close()
 
-    def _close_for_good(self) -> None:
+    def _confirm_close(self) -> None:
         self._may_close = True
         QTimer.singleShot(0, self, self.close)

@@ -1,7 +1,7 @@
 """From arrays to Qt's images and lines. Safe on any thread."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 
@@ -14,5 +14,8 @@ def to_qimage(rgb: np.ndarray) -> QImage:
 
 def draw_lines(painter: QPainter, ends: np.ndarray, colour: QColor | str, width: float = 1) -> None:
     """Between pairs of points (..., 2, 2). A width of 0 is one device pixel, which is by far the quickest."""
-    painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
-    painter.drawLines([QLineF(*line) for line in ends.reshape(-1, 4).tolist()])
+    from pyqtgraph import arrayToQPath  # Too slow to import before the window is on screen.
+
+    cap = Qt.PenCapStyle.RoundCap if width >= 2 else Qt.PenCapStyle.SquareCap  # Round caps are slower.
+    path = arrayToQPath(*ends.reshape(-1, 2).T, connect="pairs", finiteCheck=False)
+    painter.strokePath(path, QPen(QColor(colour), width, c=cap))

@@ -1,4 +1,4 @@
-"""The light and the dark look."""
+"""The light and dark themes."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QApplication
 
 from mocap_app.system.files import RESOURCES
 
-# Colours that are seen together stay distinct under each kind of colour blindness, and a test holds them to that.
+# Colours that are seen together stay distinct under each kind of colour blindness, and a test checks it.
 SIDES = {"left": "#e69f00", "right": "#56b4e9"}
 """From Okabe and Ito's set."""
 TRUNK = "#d9dde3"
 DOUBT = "#f2a0c8"
 GHOST = "#a98bff"
-LIT = ("#fde725", "#ffffff")
+HIGHLIGHTS = ("#fde725", "#ffffff")
 """Of the joint that attends, and of the one attended to."""
 
 

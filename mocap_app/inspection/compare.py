@@ -30,19 +30,19 @@ class Comparator:
         self._stored = other.refinement
         comparisons = {}
         for own, theirs in zip(take.people, other.people, strict=True):
-            pair = own, _placed(theirs, other, own, take)
+            pair = own, _aligned(theirs, other, own, take)
             with_app, alone = pair if models.own_app else pair[::-1]
             times, camera = take.times[own.frames], take.camera.rotations[own.frames]
             comparisons[own.number] = Comparison(models.host_name, alone, with_app, models.own_app, times, camera)
         return comparisons, notes
 
 
-def _placed(person: Person, source: Take, twin: Person, take: Take) -> Person:
-    """The person on their twin's hips, facing the take's camera as they faced their own.
+def _aligned(person: Person, source: Take, reference: Person, take: Take) -> Person:
+    """The person moved to the reference's hips, facing the take's camera as they faced their own.
 
-    Each solution has a floor and a path of its own, and those would drown the difference between the poses.
+    Each solution has a floor and a path of its own, and those would hide the difference between the poses.
     """
     rotations = person.rotations.copy()
-    turn = take.camera.rotations[twin.frames] @ source.camera.rotations[person.frames].mT
+    turn = take.camera.rotations[reference.frames] @ source.camera.rotations[person.frames].mT
     rotations[:, 0] = turn @ rotations[:, 0]
-    return replace(person, root=twin.root, rotations=rotations)
+    return replace(person, root=reference.root, rotations=rotations)

@@ -50,7 +50,7 @@ class _LiftedTake:
         return networks.host_attention(maps, self.models.host_name, host.window, row - start)
 
     def keyframe(self, app: Refiner, segment: LiftedSegment, frame: int) -> tuple[Keyframe, bool] | None:
-        """The nearest that APP could read, and whether at the take's stride it does."""
+        """The nearest keyframe at stride 1, and whether it is also one at the take's stride."""
         keyframes, frames = self._keyframes(segment, 1, app.run)
         if not keyframes:
             return None
@@ -91,8 +91,8 @@ class Inspector:
         keyframe, taken = nearest
         video, detector = self._video(take, progress), self._detector(take, progress)
         image = keyframe.image(Picture(video.frame(keyframe.frame), video.clip), detector.size)[0]
-        place = int(abs(keyframe.rows - row).argmin())
-        sampling, own = networks.run_app(models.app.path, keyframe, place, image, detector.features(image[None]))
+        index = int(abs(keyframe.rows - row).argmin())
+        sampling, own = networks.run_app(models.app.path, keyframe, index, image, detector.features(image[None]))
         if keyframe.frame != frame:
             notes.append(f"APP has no image of its own for this frame. The nearest is frame {keyframe.frame}.")
         if models.own_app and not taken:
@@ -118,7 +118,7 @@ class Inspector:
         return self._detectors[key]
 
     def close(self) -> None:
-        """Let go of the take and its video. The inspector can be used again."""
+        """Release the take and its video. The inspector can be used again."""
         self._open.close()
         self._videos.clear()
         self._lifted = None

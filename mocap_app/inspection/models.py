@@ -28,21 +28,21 @@ def models_of(take: Take) -> Models:
     settings, clip = take.settings, take.clip
     host, own = registry.model(settings.model, settings.device)
     if not isinstance(host, NetworkLifter):
-        note = f"The model {settings.model} has no APP, and is not a weights file, so it cannot be looked into."
+        note = f"The model {settings.model} has no APP, and is not a weights file, so it cannot be inspected."
         return Models(None, settings.model, None, False, (note,))
     architecture = weights.describe(host.path)["architecture"]
     name = _NAMES.get(architecture, architecture.capitalize())
     shipped = host.path == registry.SHIPPED["mott"].resolve()
     app = own or (registry.model("app", settings.device).refiner if shipped else None)
     if not app:
-        lack = f"This take was made by {name} alone, and no APP comes with those weights. Choose a model with APP."
+        reason = f"This take was made by {name} alone, and no APP comes with those weights. Choose a model with APP."
     elif is_keypoint_file(clip.path):
-        lack = "APP reads the picture, and this take was made from keypoints without their video."
+        reason = "APP reads the picture, and this take was made from keypoints without their video."
     elif not clip.path.exists():
-        lack = "APP reads the picture, and this take's video is missing."
+        reason = "APP reads the picture, and this take's video is missing."
     elif app.detector != settings.detector:
-        lack = f"APP reads {app.detector}'s feature maps, and this take was detected by {settings.detector}."
+        reason = f"APP reads {app.detector}'s feature maps, and this take was detected by {settings.detector}."
     else:
-        borrowed = f"This take was made by {name} alone. The bundled APP is run on it here, and changes nothing in it."
-        return Models(host, name, app, bool(own), () if own else (borrowed,))
-    return Models(host, name, None, bool(own), (lack,))
+        note = f"This take was made by {name} alone. The bundled APP is run on it here, and changes nothing in it."
+        return Models(host, name, app, bool(own), () if own else (note,))
+    return Models(host, name, None, bool(own), (reason,))

@@ -1,4 +1,4 @@
-"""Runs the networks as torch modules, which unlike their compiled forms can give up their attention maps."""
+"""Runs the networks as torch modules, which unlike their compiled forms can return their attention maps."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -34,12 +34,12 @@ Maps = dict[str, np.ndarray]
 
 
 def run_app(
-    path: Path, keyframe: Keyframe, place: int, image: np.ndarray, maps: list[np.ndarray]
+    path: Path, keyframe: Keyframe, index: int, image: np.ndarray, maps: list[np.ndarray]
 ) -> tuple[Sampling, Attention | None]:
-    """What APP does for the frame at `place` among those that share the keyframe's image."""
+    """What APP does for the frame at `index` among those that share the keyframe's image."""
     app, given = module(path), inputs_of([keyframe])
     # Frames that share an image do not meet inside APP, so one can be run alone.
-    joints, pose, host = (each[:, [place]] for each in (given.joints, given.pose, given.host))
+    joints, pose, host = (each[:, [index]] for each in (given.joints, given.pose, given.host))
     (shifts, points), recorded = _record(app, joints, pose, host, *maps)
     start, learned = points[0, 0, 0], points[0, 0, 1:]
     origins = start if app.config.pose_aware else start - joints[0, 0, :, None] + 0.5
@@ -79,8 +79,8 @@ def run_host(path: Path, segment: Segment, start: int) -> Maps:
     return _record(host, given.points, given.frames)[1]
 
 
-def host_attention(maps: Maps, name: str, window: int, place: int) -> dict[str, Attention]:
-    """A window's maps by part, for the frame at `place` in it. A lifter other than MOTT is read by its maps' shapes."""
+def host_attention(maps: Maps, name: str, window: int, index: int) -> dict[str, Attention]:
+    """A window's maps by part, for the frame at `index` in it. A lifter other than MOTT is read by its maps' shapes."""
     parts: dict[str, Attention] = {}
     for module_name, layer in maps.items():
         key, size = module_name.partition(".")[0], layer.shape[-1]
@@ -91,9 +91,9 @@ def host_attention(maps: Maps, name: str, window: int, place: int) -> dict[str, 
             key, title, about = ("space", "space", _PARTS["ste"][1]) if names else ("time", "time", _PARTS["htt"][1])
         part = parts.setdefault(key, Attention(f"{name} {title}", about, [], names))
         # The batch is the frames for attention within a frame, and the joints for attention along each one's track.
-        part.layers.append(layer[place] if names and len(layer) == window else layer.mean(0))
+        part.layers.append(layer[index] if names and len(layer) == window else layer.mean(0))
         if not names:
-            part.seconds.append(((np.arange(size) + 0.5) * window / size - 0.5 - place) / RATE)
+            part.seconds.append(((np.arange(size) + 0.5) * window / size - 0.5 - index) / RATE)
     return parts
 
 
@@ -108,7 +108,7 @@ def _loaded(path: Path, changed: int) -> Any:
 
 def _record(model: torch.nn.Module, *arrays: np.ndarray) -> tuple[list[np.ndarray], Maps]:
     threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # One frame is too little to share out: the threads would mostly wait for each other.
+    torch.set_num_threads(1)  # For one frame, more threads would mostly wait for each other.
     try:
         with recording(model) as maps:
             answers = TorchNetwork(model, "cpu")(*arrays)

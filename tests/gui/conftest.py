@@ -31,7 +31,7 @@ def qapp(tmp_path_factory):
 
 @pytest.fixture
 def launch(qapp, tmp_path, monkeypatch, caplog):
-    """Opens windows that share a home of their own, and checks that they draw cleanly and leave no thread behind."""
+    """Opens windows that share a state folder, and checks that they draw cleanly and leave no thread behind."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     threads, drivers = set(threading.enumerate()), []

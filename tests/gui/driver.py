@@ -13,7 +13,7 @@ from mocap_app.gui.panes.timeline import lanes
 from mocap_app.gui.workers.worker import Worker
 from mocap_app.keypoints import KEYPOINT
 
-PATIENCE = 120
+TIMEOUT = 120
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
@@ -25,9 +25,9 @@ def pause(milliseconds):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not condition():
-        assert time.monotonic() < deadline, "the window never got there"
+        assert time.monotonic() < deadline, "timed out"
         pause(10)
 
 
@@ -164,8 +164,8 @@ class Driver:
         self.sweep(first, last, modifier=Qt.KeyboardModifier.ShiftModifier)
 
     def joint_on_screen(self, name):
-        [sketch] = [sketch for sketch in self.video.sketches if sketch.person is self.document.person]
-        return self.video.to_screen(sketch.points[KEYPOINT[name]])
+        [pose] = [pose for pose in self.video.poses if pose.person is self.document.person]
+        return self.video.to_screen(pose.points[KEYPOINT[name]])
 
     def quit(self):
         """Close the window, and give up whatever is unsaved."""

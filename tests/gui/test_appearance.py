@@ -31,7 +31,7 @@ def linear(colour):
 
 @pytest.mark.parametrize("eyes", EYES)
 @pytest.mark.parametrize("name", theme.THEMES)
-def test_colours_that_are_seen_together_differ_for_every_kind_of_eye(name, eyes):
+def test_colours_that_are_seen_together_differ_with_each_colour_blindness(name, eyes):
     def lab(colour):
         seen = (EYES[eyes] @ linear(colour)).clip(0, 1)
         return cv2.cvtColor(seen.astype(np.float32)[None, None], cv2.COLOR_LRGB2Lab)
@@ -42,7 +42,7 @@ def test_colours_that_are_seen_together_differ_for_every_kind_of_eye(name, eyes)
         (*theme.SIDES.values(), colours.accent, colours.base),
         (theme.DOUBT, colours.accent, colours.base),
         (theme.GHOST, colours.accent, colours.base),
-        theme.LIT,
+        theme.HIGHLIGHTS,
         (START, LEARNED),
     ]
     for one, other in (pair for group in together for pair in combinations(group, 2)):
@@ -86,8 +86,8 @@ def test_the_sheet_of_keys_is_read_from_the_menus(user):
 def test_a_drag_keeps_the_centre_under_the_pointer_and_lines_end_before_the_eye(azimuth, elevation, span, perspective):
     view = Viewpoint(np.array([1.0, 2, 3]), azimuth, elevation, span, perspective, (400, 300))
     right, up, back = view.axes * span
-    np.testing.assert_allclose(view.pixels(view.centre + right / 3 + up / 2), [300, 0], atol=1e-6)
-    np.testing.assert_allclose(view.panned(30, -20).pixels(view.centre), [230, 130], atol=1e-6)
+    np.testing.assert_allclose(view.project(view.centre + right / 3 + up / 2), [300, 0], atol=1e-6)
+    np.testing.assert_allclose(view.panned(30, -20).project(view.centre), [230, 130], atol=1e-6)
     # A line that passes to the right of the eye leaves the picture on that side.
-    [(start, end)] = view.segments(view.centre + right + np.array([[0 * back, 2 * DISTANCE * back]]))
+    [(start, end)] = view.project_lines(view.centre + right + np.array([[0 * back, 2 * DISTANCE * back]]))
     assert start[0] == pytest.approx(500) and end[0] > (1000 if perspective else 499)

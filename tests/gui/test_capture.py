@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 
 import mocap_app
 from mocap_app import pipeline
@@ -20,7 +21,7 @@ def test_a_dropped_video_is_captured_and_exported(user, clip, tmp_path):
     drop(user.window, clip)
     wait_until(lambda: user.document.clip)
     user.settle()
-    assert len(user.document.people) == len(user.video.sketches) == 2
+    assert len(user.document.people) == len(user.video.poses) == 2
     assert user.window.isWindowModified()
     assert user.document.take.notes
     assert all(note in user.workspace.settings.notes.text() for note in user.document.take.notes)
@@ -45,11 +46,11 @@ def test_the_video_scrubs_while_poses_arrive_and_a_stop_keeps_them(user, tmp_pat
     assert user.document.detecting
 
     wait_until(lambda: user.document.people and "left" in user.window.progress.text.text())
-    assert not user.window.commands.export.isEnabled()
+    assert not user.window.app_actions.export.isEnabled()
     click(user.window.progress, "Stop")
     user.settle()
     assert 0 < len(user.document.person.frames) < 3600
-    assert user.window.commands.export.isEnabled()
+    assert user.window.app_actions.export.isEnabled()
     assert user.window.progress.isHidden()
     assert list(user.banners.messages) == ["capture"]
     reached, previews = len(user.document.person.frames), []
@@ -147,14 +148,35 @@ def test_a_bad_file_is_named_and_the_open_take_stays(editor, tmp_path, name):
     assert editor.document.take is before
 
 
+def write_alphapose(path, track, image_name):
+    coco = np.dstack([track.keypoints, track.confidence])[:, :17].reshape(len(track.frames), -1).tolist()
+    rows = zip(track.frames, coco, strict=True)
+    path.write_text(json.dumps([{"image_id": image_name(n), "keypoints": row, "score": 1} for n, row in rows]))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("image_name", "typed", "fps"),
+    [("2020-01-01T12_00_00.{:06}.png", None, 50), ("2020-01-01T12_00_00.{:06}.png", 24, 24), (None, None, 30)],
+)
+def test_a_keypoint_file_keeps_its_own_rate_unless_one_is_typed(user, take, tmp_path, image_name, typed, fps):
+    name = (lambda n: image_name.format(20_000 * n)) if image_name else "{}.jpg".format
+    path = write_alphapose(tmp_path / "alphapose.json", take.people[0].track, name)
+
+    def describe(dialog):
+        if typed:
+            dialog.fps.selectAll()
+            QTest.keyClicks(dialog.fps, f"{typed}\t")
+        click(dialog, "Open")
+
+    user.open(path, describe)
+    assert np.diff(user.document.take.times) == pytest.approx(1 / fps, abs=1e-4)
+
+
 @pytest.mark.parametrize("with_video", [True, False])
 def test_keypoints_from_elsewhere_are_lifted(user, take, clip, tmp_path, with_video):
     track = take.people[0].track
-    coco = np.dstack([track.keypoints, track.confidence])[:, :17].reshape(len(track.frames), -1).tolist()
-    entries = [
-        {"image_id": f"{n}.jpg", "keypoints": row, "score": 1} for n, row in zip(track.frames, coco, strict=True)
-    ]
-    (path := tmp_path / "alphapose.json").write_text(json.dumps(entries))
+    path = write_alphapose(tmp_path / "alphapose.json", track, "{}.jpg".format)
 
     def describe(dialog):
         dialog.fps.setValue(25)
@@ -166,6 +188,6 @@ def test_keypoints_from_elsewhere_are_lifted(user, take, clip, tmp_path, with_vi
     user.press("Right")
     assert user.document.clip.fps == pytest.approx(30 if with_video else 25)
     assert (user.video.picture is not None) == with_video
-    [sketch] = user.video.sketches
-    assert sketch.known.sum() == 17
-    assert np.allclose(sketch.points[:17], track.keypoints[1, :17], atol=0.01)
+    [pose] = user.video.poses
+    assert pose.known.sum() == 17
+    assert np.allclose(pose.points[:17], track.keypoints[1, :17], atol=0.01)

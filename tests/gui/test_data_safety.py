@@ -24,14 +24,14 @@ from tests.gui.driver import LEFT, click, pause, pick, pressing, typing, wait_un
 def hold(worker):
     """Keeps the worker busy, as a slow disk would, until the event is set."""
     release = threading.Event()
-    worker.afterwards(lambda: release.wait(30))
+    worker.enqueue(lambda: release.wait(30))
     return release
 
 
 def start_opening_another(editor, take, path):
     project.save(take, path)
-    release = hold(editor.window.filing.reader)
-    editor.window.filing.open(path)
+    release = hold(editor.window.files.reader)
+    editor.window.files.open(path)
     return release
 
 
@@ -64,10 +64,10 @@ def test_a_dialog_is_answered_for_the_take_that_it_was_opened_on(editor, take, s
 
 def test_an_edit_made_during_the_save_before_closing_is_asked_about(editor, saved):
     editor.press("H")
-    release = hold(editor.window.filing.writer)
+    release = hold(editor.window.files.writer)
     editor.expect(pressing("Save"))
     editor.press("Ctrl+W", settle=False)
-    wait_until(lambda: editor.window.filing.writer.job)
+    wait_until(lambda: editor.window.files.writer.job)
     editor.press("S", settle=False)
     editor.expect(pressing("Save"))
     release.set()
@@ -198,9 +198,9 @@ def test_a_second_person_s_file_is_replaced_only_if_the_user_agrees(editor, tmp_
 
 
 def test_a_file_that_appears_during_an_export_is_not_replaced(editor, tmp_path):
-    release = hold(editor.window.exporting.worker)
+    release = hold(editor.window.exports.worker)
     editor.export("A Mixamo rig", typing(tmp_path / "out"), settle=False)
-    wait_until(lambda: editor.window.exporting.busy)
+    wait_until(lambda: editor.window.exports.busy)
     (mine := tmp_path / "out.p2.bvh").write_text("mine")
     release.set()
     editor.settle()

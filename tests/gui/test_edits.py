@@ -60,7 +60,7 @@ def test_ranges_are_swapped_discarded_and_trimmed(editor):
     editor.mark(10, 12)
     editor.press("Del")
     assert document.person.frames[document.person.filled].tolist() == [10, 11, 12]
-    assert not editor.video.sketches[-1].seen.any()
+    assert not editor.video.poses[-1].seen.any()
     editor.mark(5, 29)
     editor.press("T")
     assert document.person.frames.tolist() == list(range(5, 30))
@@ -87,7 +87,7 @@ def test_people_are_split_merged_renamed_and_hidden(editor, tmp_path):
     editor.expect(typing(name))
     editor.press("F2", "Down")
 
-    merge = editor.window.corrections.merge
+    merge = editor.window.edits.merge
     merge.popup(QPoint(100, 100))
     assert [entry.text() for entry in merge.actions()] == ["Person 1", '<b>Tom && "Jo"</b>']
     QTest.mouseClick(merge, LEFT, pos=merge.actionGeometry(merge.actions()[1]).center())
@@ -96,7 +96,7 @@ def test_people_are_split_merged_renamed_and_hidden(editor, tmp_path):
 
     QTest.mouseClick(editor.timeline.viewport(), LEFT, pos=QPoint(15, editor.timeline.lane_top(0) + 20))
     editor.settle()
-    assert [sketch.person.number for sketch in editor.video.sketches] == [2]
+    assert [pose.person.number for pose in editor.video.poses] == [2]
     editor.export("Blender: bones to retarget", typing(tmp_path / "one.bvh"))
     assert [path.name for path in tmp_path.glob("*.bvh")] == ["one.bvh"]
 
@@ -117,7 +117,7 @@ def test_settings_apply_without_detecting_again(editor):
     assert take.observations is before.observations
     assert take.people[0].height == pytest.approx(1.5)
     assert np.allclose(take.times, before.times / 2)
-    assert editor.video.sketches[-1].names[WRIST] == "left_wrist"
+    assert editor.video.poses[-1].names[WRIST] == "left_wrist"
 
     while document.history.canUndo():
         editor.press("Ctrl+Z", settle=False)

@@ -1,4 +1,4 @@
-"""The Inspect workspace, and APP catching up with edits."""
+"""The Inspect workspace, and APP's refinement after edits."""
 
 import threading
 from dataclasses import replace
@@ -17,7 +17,7 @@ from mocap_app.gui.panes.inspector.attention import Cell
 from mocap_app.gui.panes.inspector.overlays import joint_for
 from mocap_app.gui.panes.inspector.sampling import LEARNED, START, SamplingFigure
 from mocap_app.gui.panes.timeline import lanes
-from mocap_app.gui.theme import GHOST, LIT
+from mocap_app.gui.theme import GHOST, HIGHLIGHTS
 from mocap_app.inspection.inspector import Inspector
 from mocap_app.inspection.options import FigureOptions
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS
@@ -77,7 +77,7 @@ def test_the_points_drawn_are_the_points_sampled(qapp, take, app_file, tmp_path,
             assert distances.min(1).max() < 4  # and every cross a point.
 
 
-def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeypatch):
+def test_the_panels_follow_the_playhead_and_do_no_work_when_hidden(researcher, monkeypatch):
     user, asked, real, gate = researcher, [], Inspector.inspect, threading.Event()
     gate.set()
 
@@ -90,10 +90,10 @@ def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeyp
     user.press("Right")
     assert not asked and not user.window.inspector
     user.press("F6", "Right")
-    inspecting = user.window.inspector
-    sampling = inspecting.sampling
+    inspector = user.window.inspector
+    sampling = inspector.sampling
     assert sampling.values.frame == 2
-    assert inspecting.attention.values is None  # Its tab is behind.
+    assert inspector.attention.values is None  # Its tab is behind.
     assert [tile.layer for tile in sampling.figure.tiles] == [1] * 5 + [6] * 5
 
     asked.clear()
@@ -121,43 +121,43 @@ def test_the_panels_follow_the_playhead_and_rest_when_hidden(researcher, monkeyp
     np.testing.assert_allclose(sampling.figure.lengths.mean(0), lengths, rtol=1e-5)
 
     user.show("Compare")
-    assert (inspecting.compare.person, inspecting.compare.frame) == (2, 19)
+    assert (inspector.compare.person, inspector.compare.frame) == (2, 19)
     user.press("F5")
     asked.clear()
     user.press("Right", "S")
-    assert not asked and not inspecting.comparing.comparison
+    assert not asked and not inspector.comparisons.comparison
     user.press("F6")
     user.show("Sampling")
     assert sampling.values.frame == 20
 
 
-def test_a_cell_lights_its_joints_and_the_ghost_stands_by(researcher):
+def test_a_cell_highlights_its_joints_and_compare_shows_the_ghost(researcher):
     user = researcher
     user.press("F6")
-    inspecting, stage, person = user.window.inspector, user.workspace.stage, user.document.person
+    inspector, viewport, person = user.window.inspector, user.workspace.viewport, user.document.person
     user.show("Attention")
-    panel = inspecting.attention
+    panel = inspector.attention
     pick(panel.part, "MOTT STE")
     pick(panel.head, "Head 1")
     cell = Cell(1, KEYPOINT["left_heel"], KEYPOINT["nose"])
-    assert not len(where(pixels(stage), LIT[0]))
+    assert not len(where(pixels(viewport), HIGHLIGHTS[0]))
     QTest.mouseClick(panel.figure.viewport(), LEFT, PLAIN, panel.figure.cell_box(cell).center().toPoint())
     assert panel.figure.readout == f"Layer 1: left heel → nose = {panel.values.layers[0][0, cell.row, cell.column]:.4f}"
     heel = user.joint_on_screen("left_heel")
-    ring = [mark for mark in where(pixels(user.video), LIT[0]) if 8 < np.linalg.norm(mark - heel) < 12]
+    ring = [mark for mark in where(pixels(user.video), HIGHLIGHTS[0]) if 8 < np.linalg.norm(mark - heel) < 12]
     assert len(ring) > 30
     user.settle()
-    ankle = stage.viewpoint.pixels(person.positions[0, JOINT["left_ankle"]])
-    assert np.linalg.norm(where(pixels(stage), LIT[0]).mean(0) - ankle) < 1.5
+    ankle = viewport.viewpoint.project(person.positions[0, JOINT["left_ankle"]])
+    assert np.linalg.norm(where(pixels(viewport), HIGHLIGHTS[0]).mean(0) - ankle) < 1.5
     pick(panel.part, "MOTT HTT")
     user.settle()
-    assert not inspecting.lit and not len(where(pixels(stage), LIT[0]))
+    assert not inspector.highlighted and not len(where(pixels(viewport), HIGHLIGHTS[0]))
     user.show("Compare")
 
     def lane():
         return where(pixels(user.timeline)[user.timeline.lane_top(2) :, lanes.HEADER :], GHOST)
 
-    with_ghost = pixels(stage)
+    with_ghost = pixels(viewport)
     assert len(lane()) > 100
     user.choose("Light Theme")
     assert panel.figure.colours is theme.THEMES["light"] and panel.figure.images
@@ -166,7 +166,7 @@ def test_a_cell_lights_its_joints_and_the_ghost_stands_by(researcher):
     pause(20)
     user.settle()
     assert not len(lane())
-    assert (pixels(stage) != with_ghost).any(-1).sum() > 200
+    assert (pixels(viewport) != with_ghost).any(-1).sum() > 200
 
 
 def test_every_keypoint_has_a_joint_on_its_own_side():
@@ -178,44 +178,44 @@ def test_saving_and_a_take_without_its_video(user, refined, tmp_path):
     clip = replace(refined.clip, path=tmp_path / "gone.mp4", last_seen=tmp_path / "gone.mp4")
     user.open(replace(refined, observations=replace(refined.observations, clip=clip)).export(tmp_path / "a.mocap")[0])
     user.press("F6")
-    inspecting = user.window.inspector
-    assert inspecting.sampling.message.isVisible() and "video is missing" in inspecting.sampling.message.text()
-    assert not inspecting.sampling.save.isEnabled()
+    inspector = user.window.inspector
+    assert inspector.sampling.message.isVisible() and "video is missing" in inspector.sampling.message.text()
+    assert not inspector.sampling.save.isEnabled()
     for title, action, name in (("Attention", 0, "a"), ("Compare", 1, "b"), ("Compare", 2, "c")):
         user.show(title)
         user.expect(typing(tmp_path / name))
-        inspecting.panels[title].save.menu().actions()[action].trigger()
+        inspector.panels[title].save.menu().actions()[action].trigger()
         user.settle()
-    assert inspecting.attention.part.currentText() == "MOTT STE"
+    assert inspector.attention.part.currentText() == "MOTT STE"
     assert np.array(Image.open(tmp_path / "a.png")).std() > 10
     assert "MOTT alone" in (tmp_path / "b.svg").read_text(encoding="utf-8")
-    np.testing.assert_array_equal(np.load(tmp_path / "c.npz")["distances"], inspecting.comparing.comparison.distances)
+    np.testing.assert_array_equal(np.load(tmp_path / "c.npz")["distances"], inspector.comparisons.comparison.distances)
 
 
-def test_app_catches_up_behind_edits_and_an_export_waits(researcher, refined, tmp_path, monkeypatch):
-    user, document, gate, looks, real = researcher, researcher.document, threading.Event(), [], corrections._compute
+def test_app_refines_after_edits_and_an_export_waits(researcher, refined, tmp_path, monkeypatch):
+    user, document, gate, calls, real = researcher, researcher.document, threading.Event(), [], corrections._compute
 
-    def look_again(*arguments):
-        looks.append("begun")
+    def compute_slowly(*arguments):
+        calls.append("begun")
         while not gate.wait(0.01):
             arguments[-1]("Refining", 0, 1)
-        looks.append("done")
+        calls.append("done")
         return real(*arguments)
 
-    monkeypatch.setattr(corrections, "_compute", look_again)
+    monkeypatch.setattr(corrections, "_compute", compute_slowly)
     edits = SwapSides(1, 0, 40), SwapSides(2, 0, 40)
     for count, edit in enumerate(edits, 1):
         document.edit("Swap sides", edit)
-        wait_until(lambda count=count: len(document.take.edits) == len(looks) == count)
+        wait_until(lambda count=count: len(document.take.edits) == len(calls) == count)
         assert document.take.behind
     user.press("Ctrl+S", settle=False)
     wait_until(lambda: not document.unsaved)
 
     user.export("A spreadsheet: joint positions", typing(out := tmp_path / "out.csv"), settle=False)
-    assert user.window.exporting.busy and not user.window.exporting.worker.job and not out.exists()
+    assert user.window.exports.busy and not user.window.exports.worker.job and not out.exists()
     gate.set()
     user.settle()
-    assert looks == ["begun", "begun", "done"]
+    assert calls == ["begun", "begun", "done"]
     assert not document.take.behind and not document.unsaved and document.history.count() == 2
     fresh = pipeline.revise(replace(refined, refinement=None), refined.settings, edits).export(tmp_path / "fresh.csv")
     np.testing.assert_allclose(read_csv(out)[1], read_csv(fresh[0])[1], atol=1e-3)

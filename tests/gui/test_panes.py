@@ -48,7 +48,7 @@ def viewer(user, walk):
 
 def coloured(viewer, side):
     """Where the 3D view shows that side's hue, lit or not."""
-    rgb = pixels(viewer.workspace.stage)
+    rgb = pixels(viewer.workspace.viewport)
     wanted = np.array(QColor(theme.SIDES[side]).getRgb()[:3])
     alike = rgb @ wanted / (np.linalg.norm(rgb, axis=2) * np.linalg.norm(wanted) + 1e-9)
     return np.argwhere((alike > 0.998) & (rgb.max(axis=2) > 100))
@@ -59,18 +59,18 @@ def test_every_pane_follows_a_scrub(viewer, walk):
     person, plots = walk.people[0], viewer.workspace.plots
     assert viewer.playhead.frame == viewer.video.frame == 33
     assert pixels(viewer.video.picture).mean() == pytest.approx(4 * 33, abs=2)
-    assert len(viewer.video.sketches) == 2
+    assert len(viewer.video.poses) == 2
     x, y = viewer.video.to_screen(person.track.keypoints[30, KEYPOINT["right_knee"]])
     assert viewer.video.grab().toImage().pixelColor(int(x), int(y)).name() == theme.SIDES["right"]
     assert plots.cursor_line.value() == pytest.approx(33 / 30)
     assert f"{joint_angles(person.rotations, person.positions)['left_knee_flexion'][33]:.0f}°" in plots.readout.text()
-    assert viewer.workspace.stage.viewpoint.centre[0] == pytest.approx(person.root[33, 0], abs=0.02)
+    assert viewer.workspace.viewport.viewpoint.centre[0] == pytest.approx(person.root[33, 0], abs=0.02)
 
 
 def test_the_skeletons_go_ahead_of_a_jump_and_the_newest_picture_wins(viewer):
     shown = []
     viewer.window.decoder.decoded.connect(lambda frame, _: shown.append(frame))
-    viewer.window.decoder.worker.afterwards((gate := threading.Event()).wait)
+    viewer.window.decoder.worker.enqueue((gate := threading.Event()).wait)
     for frame in (50, 5, 45, 17):
         viewer.playhead.seek(frame)
     ahead = viewer.video.frame
@@ -117,7 +117,7 @@ def test_the_keys_of_a_video_editor(viewer):
     assert viewer.video.frame == COUNT - 1
 
 
-def test_one_key_visits_each_doubtful_stretch(viewer):
+def test_one_key_visits_each_doubtful_range(viewer):
     visited = []
     for key in ("N", "N", "N", "Shift+N"):
         viewer.press(key)
@@ -159,12 +159,12 @@ def test_from_the_front_the_left_side_is_on_the_right(viewer, keys):
 
 
 def test_the_3d_view_orbits(viewer):
-    stage = viewer.workspace.stage
-    before = stage.viewpoint.azimuth
-    drag(stage, (100, 100), (200, 100))
-    assert abs(stage.viewpoint.azimuth - before) > 20
+    viewport = viewer.workspace.viewport
+    before = viewport.viewpoint.azimuth
+    drag(viewport, (100, 100), (200, 100))
+    assert abs(viewport.viewpoint.azimuth - before) > 20
     viewer.press("Ctrl+0")
-    assert stage.viewpoint.azimuth == before
+    assert viewport.viewpoint.azimuth == before
 
 
 def test_speeds_and_positions_are_plotted(viewer, walk):

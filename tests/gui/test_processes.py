@@ -10,7 +10,7 @@ from pathlib import Path
 from mocap_app.edits import Hide, SwapSides
 from mocap_app.formats import project
 from mocap_app.gui.state import preferences
-from tests.gui.driver import PATIENCE, click, wait_until
+from tests.gui.driver import TIMEOUT, click, wait_until
 
 ROOT = Path(__file__).parents[2]
 PRELUDE = """
@@ -33,7 +33,7 @@ def run(script, path, **environment):
         env=os.environ | environment,
         capture_output=True,
         text=True,
-        timeout=PATIENCE,
+        timeout=TIMEOUT,
     )
     assert "Traceback" not in result.stderr, result.stderr
     return result.returncode
@@ -105,7 +105,7 @@ def test_a_kill_during_a_save_loses_nothing(launch, saved):
     assert recover(launch()).edits == (Hide(1, True),)
 
 
-def test_without_opengl_the_rest_works_and_the_window_s_thread_stays_light(launch, clip):
+def test_without_opengl_the_rest_works_and_the_window_s_thread_imports_no_heavy_library(launch, clip):
     script = """
         def watch(event, arguments):
             if event == "import" and threading.current_thread() is threading.main_thread():

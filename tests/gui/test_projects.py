@@ -62,7 +62,7 @@ def test_a_moved_video_is_asked_for(user, take, clip, saved, tmp_path):
     moved = video.rename(tmp_path / "elsewhere" / "now here.mp4")
     user.open(saved)
     assert "was here.mp4" in user.banners.messages["video"]
-    assert (user.video.picture, len(user.video.sketches)) == (None, 2)
+    assert (user.video.picture, len(user.video.poses)) == (None, 2)
     user.press("H")
 
     for answer in (saved, moved):

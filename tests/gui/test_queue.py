@@ -3,16 +3,16 @@
 import shutil
 
 from mocap_app.formats import project
-from mocap_app.gui.state.clip_queue import Status
+from mocap_app.gui.state.clip_queue import ItemState
 from tests.gui.driver import click, drop, pick, pressing, typing, wait_until
 
 
 def states(queue):
-    return {entry.source.name: entry.state for entry in queue.clips.entries.values()}
+    return {item.source.name: item.state for item in queue.clips.items.values()}
 
 
 def row(queue, name):
-    return next(row for entry, row in queue.rows.items() if entry.source.name == name)
+    return next(row for item, row in queue.rows.items() if item.source.name == name)
 
 
 def test_a_dropped_folder_is_captured_past_a_bad_clip_and_not_done_twice(user, short_clip, tmp_path):
@@ -24,11 +24,11 @@ def test_a_dropped_folder_is_captured_past_a_bad_clip_and_not_done_twice(user, s
     queue = user.window.queue
     drop(user.window, folder)
     user.settle()
-    assert queue.isVisible() and states(queue) == {"a <b>.mp4": Status.WAITING, "b.MOV": Status.WAITING}
+    assert queue.isVisible() and states(queue) == {"a <b>.mp4": ItemState.WAITING, "b.MOV": ItemState.WAITING}
     pick(queue.destination, "A Mixamo rig")
     click(queue, "Start")
     user.settle()
-    assert states(queue) == {"a <b>.mp4": Status.FAILED, "b.MOV": Status.DONE}
+    assert states(queue) == {"a <b>.mp4": ItemState.FAILED, "b.MOV": ItemState.DONE}
     assert queue.summary.isVisible() and queue.summary.text() == "Queue: 1 of 2 done, 1 failed"
     assert "mixamorig:Hips" in (folder / "motion" / "b.bvh").read_text()
     made = (folder / "motion" / "b.mocap").stat().st_mtime_ns
@@ -37,7 +37,7 @@ def test_a_dropped_folder_is_captured_past_a_bad_clip_and_not_done_twice(user, s
     drop(queue, folder / "b.MOV")
     click(row(queue, "a <b>.mp4"), "Retry")
     user.settle()
-    assert set(states(queue).values()) == {Status.DONE}
+    assert set(states(queue).values()) == {ItemState.DONE}
     assert row(queue, "b.MOV").status.text().startswith("Done earlier")
     assert (folder / "motion" / "b.mocap").stat().st_mtime_ns == made
 
@@ -57,10 +57,15 @@ def test_clips_are_cancelled_paused_and_removed_beside_an_open_take(editor, shor
     click(row(queue, "b.mp4"), "Cancel")
     click(queue, "Start")
     click(row(queue, "a.mp4"), "Cancel")
-    assert list(states(queue).values()) == [Status.CANCELLED, Status.CANCELLED, Status.RUNNING, Status.WAITING]
-    queue.clips.remove(queue.clips.entries[tmp_path / "c.mp4"])
+    assert list(states(queue).values()) == [
+        ItemState.CANCELLED,
+        ItemState.CANCELLED,
+        ItemState.RUNNING,
+        ItemState.WAITING,
+    ]
+    queue.clips.remove(queue.clips.items[tmp_path / "c.mp4"])
     click(queue, "Pause")
-    assert states(queue) == {"a.mp4": Status.CANCELLED, "b.mp4": Status.CANCELLED, "d.mp4": Status.WAITING}
+    assert states(queue) == {"a.mp4": ItemState.CANCELLED, "b.mp4": ItemState.CANCELLED, "d.mp4": ItemState.WAITING}
 
     click(queue, "Start")
     editor.expect(pressing("No"))

@@ -1,4 +1,4 @@
-"""APP's corrections are kept with the take, and after an edit it looks only at what changed."""
+"""APP's corrections are kept with the take, and after an edit it runs only on what changed."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ def stages_of(work):
     return work(lambda stage, done, total: stages.add(stage)), stages
 
 
-def test_a_quick_pass_and_catching_up_give_what_a_fresh_run_does(take):
+def test_a_quick_pass_and_a_later_refinement_give_what_a_fresh_run_does(take):
     quick, stages = stages_of(lambda progress: pipeline.revise(take, take.settings, EDITS, progress, refine=False))
     assert quick.behind
     assert "Refining" not in stages
@@ -29,13 +29,13 @@ def test_a_quick_pass_and_catching_up_give_what_a_fresh_run_does(take):
     assert abs(quick.people[0].positions - fresh.people[0].positions).max() > 0.005
 
 
-def test_an_edit_that_moves_nothing_needs_no_look(take):
+def test_an_edit_that_moves_nothing_needs_no_refinement(take):
     renamed, stages = stages_of(lambda progress: pipeline.revise(take, take.settings, [Rename(1, "A")], progress))
     assert "Refining" not in stages
     np.testing.assert_array_equal(renamed.refinement.shifts, take.refinement.shifts)
 
 
-def test_a_project_that_was_saved_behind_catches_up(take, tmp_path):
+def test_a_project_that_was_saved_before_its_refinement_is_refined_on_opening(take, tmp_path):
     pipeline.revise(take, take.settings, EDITS, refine=False).export(path := tmp_path / "behind.mocap")
     assert not mocap_app.capture(path).behind
 

@@ -1,4 +1,4 @@
-"""The menu bar and the toolbar: every command of the window, and when it is available."""
+"""The menu bar and the toolbar: every action of the window, and when it is enabled."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -19,7 +19,7 @@ from mocap_app.gui.panes.workspace import WORKSPACES, Workspace
 from mocap_app.gui.state import preferences
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.widgets.banners import show_log
-from mocap_app.gui.widgets.controls import action, caption, spring, switch, toolbar
+from mocap_app.gui.widgets.controls import action, menu_text, spacer, toggle_action, toolbar
 
 Holder = TypeVar("Holder", QMenu, QToolBar)
 
@@ -30,25 +30,25 @@ class Actions(QObject):
         window: QMainWindow,
         document: Document,
         workspace: Workspace,
-        filing: FileController,
-        exporting: ExportController,
-        fixes: EditController,
+        files: FileController,
+        exports: ExportController,
+        edits: EditController,
         show_queue: Callable[[], None],
     ) -> None:
         super().__init__(window)
-        self._window, self._document, self._workspace, self._filing = window, document, workspace, filing
-        self.open = action(self, "&Open…", filing.browse, "Ctrl+O", "open", "Open a video, a project or keypoints")
-        self.save = action(self, "&Save", filing.save, "Ctrl+S", "save", "Save the project")
-        self.save_as = action(self, "Save &As…", lambda: filing.save(ask=True), "Ctrl+Shift+S")
-        self.export = action(self, "&Export…", exporting.ask, "Ctrl+E", tip="Export the motion")
-        self.close = action(self, "&Close", filing.close, "Ctrl+W")
+        self._window, self._document, self._workspace, self._files = window, document, workspace, files
+        self.open = action(self, "&Open…", files.browse, "Ctrl+O", "open", "Open a video, a project or keypoints")
+        self.save = action(self, "&Save", files.save, "Ctrl+S", "save", "Save the project")
+        self.save_as = action(self, "Save &As…", lambda: files.save(ask=True), "Ctrl+Shift+S")
+        self.export = action(self, "&Export…", exports.ask, "Ctrl+E", tip="Export the motion")
+        self.close = action(self, "&Close", files.close, "Ctrl+W")
         self.undo = action(self, "&Undo", document.history.undo, "Ctrl+Z", "undo")
         self.redo = action(self, "&Redo", document.history.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo")
         self.undo.setIconText("Undo")
         self.redo.setIconText("Redo")
-        self.light = switch(self, "&Light Theme", self._set_theme, theme.current() is theme.THEMES["light"])
-        self._boxing = boxing = workspace.video.boxing
-        window.addAction(action(self, "Put the Box Away", lambda: boxing.setChecked(False), "Esc"))
+        self.light = toggle_action(self, "&Light Theme", self._set_theme, theme.current() is theme.THEMES["light"])
+        self._box_tool = box_tool = workspace.video.box_tool
+        window.addAction(action(self, "Cancel Add Person", lambda: box_tool.setChecked(False), "Esc"))
 
         self._menus: list[QMenu] = []
         self._recent = QMenu("Open &Recent", window)
@@ -57,17 +57,17 @@ class Actions(QObject):
             "&File",
             [
                 self.open,
-                action(self, "Open a &Folder of Images…", lambda: filing.browse(folder=True)),
+                action(self, "Open a &Folder of Images…", lambda: files.browse(folder=True)),
                 self._recent.menuAction(),
-                action(self, "Try the Sa&mple", lambda: filing.open(SAMPLE)),
+                action(self, "Try the Sa&mple", lambda: files.open(SAMPLE)),
             ],
             [self.save, self.save_as, self.export, action(self, "Capture Man&y Clips…", show_queue, "Ctrl+Shift+O")],
             [self.close, action(self, "&Quit", window.close, "Ctrl+Q")],
         )
-        doubts = [fixes.next_doubt, fixes.previous_doubt]
+        doubts = [edits.next_doubt, edits.previous_doubt]
         menus = [
-            self._menu("&Edit", [self.undo, self.redo], doubts, fixes.for_range, [fixes.trim, fixes.untrim]),
-            self._menu("Pe&rson", fixes.steps, fixes.for_person, [boxing]),
+            self._menu("&Edit", [self.undo, self.redo], doubts, edits.for_range, [edits.trim, edits.untrim]),
+            self._menu("Pe&rson", edits.steps, edits.for_person, [box_tool]),
             self._menu("&Playback", *workspace.transport.groups),
         ]
         self._need_clip = [self.close, *(menu.menuAction() for menu in menus)]
@@ -80,23 +80,23 @@ class Actions(QObject):
         self._add_view_menu()
         keys = action(self, "&Keys", lambda: show_shortcuts(window, self._menus), "F1")
         self._menu("&Help", [keys, action(self, "Show the &Log", show_log), action(self, "&About", self._about)])
-        self._context = _fill(QMenu(window), fixes.for_person, fixes.for_range, [fixes.trim, fixes.untrim])
+        self._context = _fill(QMenu(window), edits.for_person, edits.for_range, [edits.trim, edits.untrim])
 
         self.bar = toolbar()
         self.bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.bar.toggleViewAction().setVisible(False)
-        fixes.next_doubt.setIconText("Next Doubt")
-        tools = [fixes.next_doubt, fixes.swap, fixes.discard, fixes.trim, boxing]
+        edits.next_doubt.setIconText("Next Doubt")
+        tools = [edits.next_doubt, edits.swap, edits.discard, edits.trim, box_tool]
         _fill(self.bar, [self.open, self.save], [self.undo, self.redo], tools)
-        self.bar.addWidget(spring())
+        self.bar.addWidget(spacer())
         self.bar.addActions(self._workspaces.actions())
         self.bar.addSeparator()
         self.bar.addAction(self.export)
         self.bar.widgetForAction(self.export).setObjectName("primary")
         window.addToolBar(self.bar)
 
-        workspace.timeline.menu_wanted.connect(self._show_context)
-        workspace.timeline.rename_wanted.connect(fixes.rename.trigger)
+        workspace.timeline.menu_requested.connect(self._show_context)
+        workspace.timeline.rename_requested.connect(edits.rename.trigger)
         for signal in (document.changed, document.clip_changed, document.history.indexChanged):
             signal.connect(self._enable)
         self._enable()
@@ -106,16 +106,16 @@ class Actions(QObject):
         return self._menus[-1]
 
     def _add_view_menu(self) -> None:
-        workspace, video, stage = self._workspace, self._workspace.video, self._workspace.stage
+        workspace, video, viewport = self._workspace, self._workspace.video, self._workspace.viewport
         zooms = [
             action(self, f"Timeline: {text}", partial(workspace.timeline.zoom, factor), keys)
             for text, factor, keys in (("Zoom In", 2, "=; +"), ("Zoom Out", 0.5, "-"), ("Fit", 0, "Shift+Z"))
         ]
         panes = _fill(QMenu("&Panes", self._window), [dock.toggleViewAction() for dock in workspace.docks.values()])
         layout = [panes.menuAction(), action(self, "Reset La&yout", workspace.reset_layout)]
-        groups = [self._workspaces.actions(), stage.views, zooms, layout]
+        groups = [self._workspaces.actions(), viewport.views, zooms, layout]
         self._need_clip += [each for group in groups for each in group]
-        self._menu("&View", *groups, [video.skeletons, *stage.switches], [self.light])
+        self._menu("&View", *groups, [video.skeletons, *viewport.toggles], [self.light])
 
     def _enable(self) -> None:
         document, history = self._document, self._document.history
@@ -124,8 +124,8 @@ class Actions(QObject):
         for each in self._need_clip:
             each.setEnabled(document.clip is not None)
         self.bar.setVisible(document.clip is not None)
-        self._boxing.setEnabled(not document.detecting and self._workspace.video.has_footage)
-        self._boxing.setChecked(self._boxing.isChecked() and self._boxing.isEnabled())
+        self._box_tool.setEnabled(not document.detecting and self._workspace.video.has_footage)
+        self._box_tool.setChecked(self._box_tool.isChecked() and self._box_tool.isEnabled())
         self.undo.setEnabled(history.canUndo() and not document.detecting)
         self.redo.setEnabled(history.canRedo() and not document.detecting)
         self.undo.setText(f"&Undo {history.undoText()}".strip())
@@ -137,12 +137,12 @@ class Actions(QObject):
     def _list_recent(self) -> None:
         self._recent.clear()
         for path in preferences.recent_files():
-            self._recent.addAction(caption(path.name), partial(self._filing.open, path))
+            self._recent.addAction(menu_text(path.name), partial(self._files.open, path))
         if self._recent.isEmpty():
             self._recent.addAction("Nothing yet").setEnabled(False)
 
     def _set_theme(self, light: bool) -> None:
-        preferences.preferences().setValue("theme", name := "light" if light else "dark")
+        preferences.store().setValue("theme", name := "light" if light else "dark")
         self._window.setStyleSheet(theme.apply(name))
 
     def _about(self) -> None:
@@ -152,7 +152,7 @@ class Actions(QObject):
 
 
 def _fill(menu: Holder, *groups: Sequence[QAction]) -> Holder:
-    """Add groups of actions with a line between each and the next."""
+    """Add groups of actions with separators between them."""
     for group in groups:
         if menu.actions():
             menu.addSeparator()

@@ -1,4 +1,4 @@
-"""Keeps the Compare panel, its lane and its ghost on the open take, while the panel is in sight."""
+"""Keeps the Compare panel, its lane and its ghost on the open take, while the panel is visible."""
 
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -24,7 +24,7 @@ CAPTURING = "The comparison comes when the capture is done."
 
 class ComparisonController(QObject):
     changed = Signal()
-    """Whenever `comparison` is another."""
+    """When `comparison` has been replaced."""
 
     def __init__(self, document: Document, playhead: Playhead, timeline: Timeline, panel: ComparePanel) -> None:
         super().__init__(document)
@@ -36,14 +36,14 @@ class ComparisonController(QObject):
         self._take: Take | None = None
         self._by_person: dict[int, Comparison] = {}
         self._notes = ""
-        panel.frame_wanted.connect(playhead.seek)
+        panel.frame_requested.connect(playhead.seek)
         document.changed.connect(self.update)
         document.take_changed.connect(self.update)
         playhead.moved.connect(self._show)
 
     def update(self) -> None:
         document = self._document
-        take = document.take if self._panel.in_sight and not document.detecting else None
+        take = document.take if self._panel.active and not document.detecting else None
         if take is not self._take:
             self._take, self._by_person, self._notes = take, {}, COMPARING
             self.worker.cancel()
@@ -51,19 +51,19 @@ class ComparisonController(QObject):
                 self.worker.submit(
                     "Comparing",
                     lambda job: self._comparer.compare(take, job.progress),
-                    lambda result: self._adopt(*result),
-                    lambda error: self._adopt({}, (explain(error),)),
+                    lambda result: self._on_compared(*result),
+                    lambda error: self._on_compared({}, (explain(error),)),
                 )
         self._show()
 
     @cached_property
     def _comparer(self) -> "Comparator":
-        """For the worker only, as it brings the networks' libraries with it."""
+        """For the worker only, as it imports the networks' libraries."""
         from mocap_app.inspection.compare import Comparator
 
         return Comparator()
 
-    def _adopt(self, by_person: dict[int, Comparison], notes: tuple[str, ...]) -> None:
+    def _on_compared(self, by_person: dict[int, Comparison], notes: tuple[str, ...]) -> None:
         self._by_person, self._notes = by_person, " ".join(notes)
         self._show()
 
@@ -76,5 +76,5 @@ class ComparisonController(QObject):
             self.changed.emit()
         if found:
             self._panel.present(found, found.numbers, found.alone.number, self._playhead.frame, self._notes)
-        elif self._panel.in_sight:
-            self._panel.say(CAPTURING if self._document.detecting else self._notes if person else NOBODY)
+        elif self._panel.active:
+            self._panel.show_message(CAPTURING if self._document.detecting else self._notes if person else NOBODY)

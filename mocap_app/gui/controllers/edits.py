@@ -1,4 +1,4 @@
-"""The commands that correct a take. Each applies to the chosen person, in the marked range or the frame on screen."""
+"""The actions that correct a take. Each applies to the chosen person, in the marked range or the frame on screen."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,27 +8,26 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
-from mocap_app.edits import Discard, Edit, Hide, Merge, Rename, SetContact, Split, SwapSides, Trim
+from mocap_app.edits import Discard, Edit, Merge, Rename, SetContact, Split, SwapSides, Trim
 from mocap_app.gui import theme
 from mocap_app.gui.state.document import Document
-from mocap_app.gui.state.frames import doubtful, runs
+from mocap_app.gui.state.frames import consecutive_runs, doubtful
 from mocap_app.gui.state.playhead import Playhead
-from mocap_app.gui.widgets.controls import action, caption
+from mocap_app.gui.widgets.controls import action, menu_text
 
 
 class EditController(QObject):
-    remarked = Signal(str)
+    status_message = Signal(str)
 
     def __init__(self, window: QWidget, document: Document, playhead: Playhead) -> None:
         super().__init__(window)
         self._window, self._document, self._playhead = window, document, playhead
-        tip = "Go to the next frame that is worth a look"
+        tip = "Go to the next frame that is worth checking"
         self.next_doubt = action(self, "&Next Doubtful Frame", lambda: self._to_doubt(1), "N", "doubt", tip)
         self.previous_doubt = action(self, "&Previous Doubtful Frame", lambda: self._to_doubt(-1), "Shift+N")
         self.swap = self._over_range("&Swap Sides", SwapSides, "S", "swap", "Swap left and right in the marked range")
-        self.discard = self._over_range(
-            "&Discard", Discard, "Del; Backspace", "discard", "Throw away what was detected in the marked range"
-        )
+        tip = "Throw away what was detected in the marked range"
+        self.discard = self._over_range("&Discard", Discard, "Del; Backspace", "discard", tip)
         self.contacts = [
             self._contact(side, planted, f"{'' if planted else 'Shift+'}{key}")
             for key, side in enumerate(theme.SIDES, 1)
@@ -76,15 +75,17 @@ class EditController(QObject):
         assert self._document.person
         return self._document.person.number
 
-    def _over_range(
-        self, text: str, make: Callable[[int, int, int], Edit], keys: str, picture: str = "", tip: str = ""
-    ) -> QAction:
+    def _over_range(self, text: str, make: Callable[[int, int, int], Edit], *details: str) -> QAction:
+        """`details` are as for `action`."""
+
         def run() -> None:
             frames, name = self._playhead.selection, text.replace("&", "").capitalize()
             self._document.edit(name, make(self._number, frames.start, frames.stop))
-            self.remarked.emit(f"{name}: " + (f"frames {frames[0]} to {frames[-1]}" if frames[1:] else "this frame"))
+            self.status_message.emit(
+                f"{name}: " + (f"frames {frames[0]} to {frames[-1]}" if frames[1:] else "this frame")
+            )
 
-        return action(self, text, run, keys, picture, tip)
+        return action(self, text, run, *details)
 
     def _contact(self, side: str, planted: bool, keys: str) -> QAction:
         text = f"{'Plant' if planted else 'Free'} {side.capitalize()} Foot"
@@ -96,16 +97,16 @@ class EditController(QObject):
         self._playhead.mark(None)
 
     def _to_doubt(self, direction: int) -> None:
-        """Go to the start of the next doubtful stretch, round the end if need be."""
+        """Go to the start of the next doubtful range, wrapping round the clip's end."""
         assert self._document.person
-        starts = runs(doubtful(self._document.person))[:, 0]
+        starts = consecutive_runs(doubtful(self._document.person))[:, 0]
         if not len(starts):
-            self.remarked.emit("This person has no doubtful frames")
+            self.status_message.emit("This person has no doubtful frames")
             return
         distances = (direction * (starts - self._playhead.frame) - 1) % self._playhead.count
         nearest = int(np.argmin(distances))
         self._playhead.step(int(starts[nearest]) - self._playhead.frame)
-        self.remarked.emit(f"Doubtful stretch {nearest + 1} of {len(starts)}")
+        self.status_message.emit(f"Doubtful range {nearest + 1} of {len(starts)}")
 
     def _rename(self) -> None:
         if person := self._document.person:
@@ -116,9 +117,7 @@ class EditController(QObject):
     def _hide(self) -> None:
         if person := self._document.person:
             self._document.choose(person.number)
-            self._document.edit(
-                "Show person" if person.hidden else "Hide person", Hide(person.number, not person.hidden)
-            )
+            self._document.toggle_hidden(person)
 
     def _split(self) -> None:
         self._document.edit("Split person", Split(self._number, self._playhead.frame, self._document.unused_number()))
@@ -127,7 +126,7 @@ class EditController(QObject):
         self.merge.clear()
         for other in self._document.people:
             if other is not self._document.person:
-                self.merge.addAction(caption(other.name), partial(self._merge, other.number))
+                self.merge.addAction(menu_text(other.name), partial(self._merge, other.number))
 
     def _merge(self, other: int) -> None:
         kept, gone = sorted((self._number, other))

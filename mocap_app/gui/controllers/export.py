@@ -10,7 +10,7 @@ from mocap_app.gui.dialogs.export import ExportDialog
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.state.playhead import Playhead
 from mocap_app.gui.widgets.banners import Banners
-from mocap_app.gui.widgets.controls import reveal
+from mocap_app.gui.widgets.controls import open_in_desktop
 from mocap_app.gui.workers import tasks
 from mocap_app.gui.workers.worker import Worker
 from mocap_app.take import Take
@@ -24,8 +24,8 @@ class ExportController(QObject):
         self.exporters: dict[str, Exporter] = dict(EXPORTERS)
         """The built-in ones, until the plugins have been read."""
         self._waiting: list[Path] = []
-        """The files that will be written once the take has caught up with its edits."""
-        document.clip_changed.connect(self._give_up)
+        """The files that will be written once the take has been solved and refined."""
+        document.clip_changed.connect(self._cancel_pending)
 
     @property
     def busy(self) -> bool:
@@ -40,37 +40,39 @@ class ExportController(QObject):
         accepted = dialog.exec()
         QObject.disconnect(following)
         if accepted:
-            self._order(dialog)
+            self._export(dialog)
         dialog.deleteLater()
 
-    def _order(self, dialog: ExportDialog) -> None:
+    def _export(self, dialog: ExportDialog) -> None:
         path, exporter, options, replaced = dialog.path, dialog.exporter, dialog.options, dialog.replaced
-        frames, then = dialog.frames, dialog.then
+        frames, next_step = dialog.frames, dialog.next_step
 
         def start(take: Take) -> None:
             self._waiting.remove(path)
-            part = take.during(frames) if frames else take
+            exported = take.during(frames) if frames else take
             span = f"It holds only the marked range, frames {frames[0]} to {frames[-1]}." if frames else ""
             self.worker.submit(
                 "Exporting",
-                lambda job: tasks.export(part, path, exporter, options, replaced, job.progress),
-                lambda paths: self._report(paths, " ".join(filter(None, (span, take.unfinished_note, then)))),
+                lambda job: tasks.export(exported, path, exporter, options, replaced, job.progress),
+                lambda paths: self._report(paths, " ".join(filter(None, (span, take.unfinished_note, next_step)))),
                 lambda error: self._banners.report(error, "Nothing was written.", {"Export Again…": self.ask}),
             )
 
         self._banners.dismiss("error", "export")
         self._waiting.append(path)
-        self._document.when_settled(start, refined=True)
+        self._document.when_solved(start, refined=True)
 
-    def _give_up(self) -> None:
+    def _cancel_pending(self) -> None:
         if self._waiting:
-            self._banners.tell(
-                "error", f"{self._waiting[0]} was not exported: the take was closed before it was ready."
-            )
+            text = f"{self._waiting[0]} was not exported: the take was closed before it was ready."
+            self._banners.show_message("error", text)
             self._waiting.clear()
 
-    def _report(self, paths: list[Path], then: str) -> None:
+    def _report(self, paths: list[Path], next_step: str) -> None:
         if paths:
             more = f" and {len(paths) - 1} more beside it" if paths[1:] else ""
-            choices = {"Open": lambda: reveal(paths[0]), "Show the Folder": lambda: reveal(paths[0].parent)}
-            self._banners.tell("export", f"Exported {paths[0]}{more}.\n{then}".strip(), choices)
+            choices = {
+                "Open": lambda: open_in_desktop(paths[0]),
+                "Show the Folder": lambda: open_in_desktop(paths[0].parent),
+            }
+            self._banners.show_message("export", f"Exported {paths[0]}{more}.\n{next_step}".strip(), choices)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from mocap_app.formats import project
 from mocap_app.gui.dialogs import prompts
+from mocap_app.gui.dialogs.keypoints import ask_about_keypoints
 from mocap_app.gui.dialogs.prompts import Answer
 from mocap_app.gui.state import preferences
 from mocap_app.gui.state.document import Document, HistoryStep
@@ -29,7 +30,7 @@ _READABLE = "Mocap opens videos, photos, folders of numbered images, its own pro
 
 class FileController(QObject):
     needs_capture = Signal()
-    remarked = Signal(str)
+    status_message = Signal(str)
 
     def __init__(self, window: QWidget, document: Document, decoder: Decoder, banners: Banners) -> None:
         super().__init__(window)
@@ -44,13 +45,13 @@ class FileController(QObject):
 
     def open(self, path: Path) -> None:
         """What is open now stays so until the new file has proved readable."""
-        self.leave(lambda: self._open(path.absolute()))
+        self.maybe_save(lambda: self._open(path.absolute()))
 
     def close(self) -> None:
-        self.leave(lambda: self._start(None, OpenedFile()))
+        self.maybe_save(lambda: self._start(None, OpenedFile()))
 
-    def leave(self, then: Callable[[], None]) -> None:
-        """Call `then` once unsaved work has been saved or given up. The user may cancel."""
+    def maybe_save(self, then: Callable[[], None]) -> None:
+        """Call `then` once unsaved work has been saved or discarded. The user may cancel."""
         document = self._document
         if not document.unsaved and not (document.detecting and document.take):
             then()
@@ -62,7 +63,7 @@ class FileController(QObject):
         elif answer == Answer.Save:
             if document.detecting:
                 document.stop_detecting()
-            self.save(then=lambda: self.leave(then))  # More may be done while it is saved.
+            self.save(then=lambda: self.maybe_save(then))  # The user may edit during the save.
 
     def save(self, ask: bool = False, then: Callable[[], None] = lambda: None) -> None:
         document, path = self._document, self._document.path
@@ -70,7 +71,7 @@ class FileController(QObject):
         if ask or not project.is_project(document.path) or not self._may_replace(document.path):
             path = prompts.ask_to_save(self._window, "Save Project", document.path, "Project", project.SUFFIX)
         if path:
-            document.when_settled(lambda take: self._save(take, path, then))
+            document.when_solved(lambda take: self._save(take, path, then))
 
     def _may_replace(self, path: Path) -> bool:
         """Another window, the queue or another program may have written the project meanwhile."""
@@ -88,9 +89,9 @@ class FileController(QObject):
         def saved(stamp: str) -> None:
             if self._document.clip is clip:
                 self._document.mark_saved(version, path, stamp)
-            preferences.remember(path)
+            preferences.add_recent(path)
             self._banners.dismiss("error")
-            self.remarked.emit(f"Saved {path}" + (f". {take.unfinished_note}" if take.unfinished else ""))
+            self.status_message.emit(f"Saved {path}" + (f". {take.unfinished_note}" if take.unfinished else ""))
             then()
 
         def failed(error: Exception) -> None:
@@ -100,7 +101,7 @@ class FileController(QObject):
         self.writer.submit("Saving", write, saved, failed)
 
     def _read(self, path: Path, read: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
-        """The user has left the present version. If they work on while the file is read, they are asked again."""
+        """The user has saved or discarded the present version. If they edit while the file is read, ask again."""
         title, left = f"Opening {path.name}", self._document.version
 
         def failed(error: Exception) -> None:
@@ -112,7 +113,7 @@ class FileController(QObject):
             elif self._document.version is left:
                 done(result)
             else:
-                self.leave(lambda: done(result))
+                self.maybe_save(lambda: done(result))
 
         self.reader.cancel()
         self.reader.submit(title, lambda job: read(job.progress), arrived, failed)
@@ -122,11 +123,11 @@ class FileController(QObject):
 
         def opened(result: OpenedFile | None) -> None:
             if not result:
-                if source := prompts.ask_about_keypoints(self._window, path):
+                if source := ask_about_keypoints(self._window, path):
                     self._read(path, partial(tasks.open_keypoints, path, source), opened)
                 return
             self._start(path, result, stamp, saved=project.is_project(path))
-            preferences.remember(path)
+            preferences.add_recent(path)
             if not result.take:
                 self.needs_capture.emit()
 
@@ -148,11 +149,8 @@ class FileController(QObject):
         if opened.take:
             self._document.load(opened.take, saved, steps)
         if opened.missing:
-            self._banners.tell(
-                "video",
-                f"The video is no longer at {opened.missing}. The motion can be used without it.",
-                {"Locate the Video…": self._locate_video},
-            )
+            text = f"The video is no longer at {opened.missing}. The motion can be used without it."
+            self._banners.show_message("video", text, {"Locate the Video…": self._locate_video})
 
     def _locate_video(self) -> None:
         base, path = self._document.version.base, prompts.ask_to_open(self._window, "Locate the Video")
@@ -170,16 +168,13 @@ class FileController(QObject):
 
     def _offer_recovery(self) -> None:
         self._banners.dismiss("recovery")
-        if self.recovery.left_behind:
-            backup = max(self.recovery.left_behind, key=lambda backup: backup.time)
+        if self.recovery.orphans:
+            backup = max(self.recovery.orphans, key=lambda backup: backup.time)
             when = datetime.fromtimestamp(backup.time)
-            self._banners.tell(
-                "recovery",
-                f"Unsaved work on {backup.origin.name} was kept from {when:%d %B, %H:%M}.",
-                {
-                    "Recover": lambda: self.leave(lambda: self._recover(backup)),
-                    "Discard": lambda: self._discard(backup),
-                },
+            text = f"Unsaved work on {backup.origin.name} was kept from {when:%d %B, %H:%M}."
+            recover, discard = partial(self._recover, backup), partial(self._discard, backup)
+            self._banners.show_message(
+                "recovery", text, {"Recover": lambda: self.maybe_save(recover), "Discard": discard}
             )
 
     def _recover(self, backup: Backup) -> None:

@@ -1,4 +1,4 @@
-"""Keeps the panels that are in sight on the playhead, and does no work for the others."""
+"""Keeps the visible panels at the playhead, and does no work for the others."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from mocap_app.gui.controllers.comparison import ComparisonController
 from mocap_app.gui.dialogs import prompts
 from mocap_app.gui.panes.inspector import overlays
 from mocap_app.gui.panes.inspector.base_panel import KINDS, NOBODY, Panel
-from mocap_app.gui.panes.inspector.figure import picture
+from mocap_app.gui.panes.inspector.export import render
 from mocap_app.gui.panes.inspector.panels import AttentionPanel, ComparePanel, SamplingPanel
 from mocap_app.gui.panes.video import overlay
 from mocap_app.gui.panes.viewport.scene import Highlights
@@ -31,65 +31,65 @@ LOADING = "Loading the networks…"
 
 
 class InspectorController(QObject):
-    remarked = Signal(str)
+    status_message = Signal(str)
     shown = Signal()
     """When the panels have been given another frame's values."""
 
     def __init__(self, document: Document, playhead: Playhead, workspace: Workspace) -> None:
         super().__init__(document)
         self._document, self._playhead = document, playhead
-        self._video, self._stage = workspace.video, workspace.stage
+        self._video, self._viewport = workspace.video, workspace.viewport
         self.sampling, self.attention, self.compare = SamplingPanel(), AttentionPanel(), ComparePanel()
         self.panels = {"Sampling": self.sampling, "Attention": self.attention, "Compare": self.compare}
-        self.comparing = ComparisonController(document, playhead, workspace.timeline, self.compare)
+        self.comparisons = ComparisonController(document, playhead, workspace.timeline, self.compare)
         self.worker, self._writer = Worker(self), Worker(self)
         self._inspector: Inspector | None = None
-        """The worker's."""
+        """Used only on the worker's thread."""
 
         for title, panel in self.panels.items():
             workspace.docks[title].fill(panel, panel.controls)
-            panel.save_wanted.connect(partial(self._save, title, panel))
-        for signal in (self.attention.lit_changed, self.compare.place.activated, self.comparing.changed):
-            signal.connect(self._mark)
-        self._video.painted.connect(self._mark_video)
-        document.clip_changed.connect(self._start_afresh)
-        document.take_changed.connect(self._ask)
-        playhead.moved.connect(self._ask)
+            panel.save_requested.connect(partial(self._save, title, panel))
+        for signal in (self.attention.highlight_changed, self.compare.place.activated, self.comparisons.changed):
+            signal.connect(self._update_highlights)
+        self._video.painted.connect(self._paint_highlights)
+        document.clip_changed.connect(self._reset)
+        document.take_changed.connect(self._request)
+        playhead.moved.connect(self._request)
 
     @property
-    def lit(self) -> tuple[str, ...]:
-        return self.attention.lit if self.attention.in_sight else ()
+    def highlighted(self) -> tuple[str, ...]:
+        return self.attention.highlighted if self.attention.active else ()
 
-    def set_in_sight(self, title: str, in_sight: bool) -> None:
-        if in_sight != self.panels[title].in_sight:
-            self.panels[title].in_sight = in_sight
-            self.comparing.update()
-            self._ask()
-            self._mark()
+    def set_active(self, title: str, active: bool) -> None:
+        if active != self.panels[title].active:
+            self.panels[title].active = active
+            self.comparisons.update()
+            self._request()
+            self._update_highlights()
 
     def close(self) -> None:
         for panel in self.panels.values():
-            panel.in_sight = False
-        self._start_afresh()
+            panel.active = False
+        self._reset()
 
     @property
-    def _followers(self) -> list[SamplingPanel | AttentionPanel]:
-        return [panel for panel in (self.sampling, self.attention) if panel.in_sight]
+    def _frame_panels(self) -> list[SamplingPanel | AttentionPanel]:
+        return [panel for panel in (self.sampling, self.attention) if panel.active]
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self.worker.cancel()
-        self.worker.afterwards(lambda: self._inspector.close() if self._inspector else None)
+        self.worker.enqueue(lambda: self._inspector.close() if self._inspector else None)
         for panel in self.panels.values():
-            panel.say("")
+            panel.show_message("")
 
-    def _ask(self) -> None:
+    def _request(self) -> None:
         take, person, frame = self._document.take, self._document.person, self._playhead.frame
-        for panel in self._followers:
+        for panel in self._frame_panels:
             if not person:
-                panel.say(NOBODY)
+                panel.show_message(NOBODY)
             elif panel.values is None and panel.message.text() in ("", NOBODY):
-                panel.say(LOADING)
-        if self._followers and take and person:
+                panel.show_message(LOADING)
+        if self._frame_panels and take and person:
             self.worker.submit_newest(
                 "Inspecting",
                 lambda job: self._inspect(take, person.number, frame, job.progress),
@@ -106,24 +106,24 @@ class InspectorController(QObject):
         return self._inspector.inspect(take, person, frame, progress)
 
     def _show(self, found: Inspection) -> None:
-        for panel in self._followers:
-            panel.follow(found)
+        for panel in self._frame_panels:
+            panel.set_inspection(found)
         self.shown.emit()
 
-    def _mark(self) -> None:
-        comparison = self.comparing.comparison
-        lit = tuple(map(overlays.joint_for, self.lit))
-        self._stage.mark(Highlights(lit, comparison.ghost if comparison else None, self.compare.beside))
+    def _update_highlights(self) -> None:
+        comparison = self.comparisons.comparison
+        highlighted = tuple(map(overlays.joint_for, self.highlighted))
+        self._viewport.highlight(Highlights(highlighted, comparison.ghost if comparison else None, self.compare.beside))
         self._video.update()
 
-    def _mark_video(self, painter: QPainter) -> None:
+    def _paint_highlights(self, painter: QPainter) -> None:
         take, person = self._document.take, self._document.person
-        if not (self.lit and take and person):
+        if not (self.highlighted and take and person):
             return
         known = np.ones(person.track.keypoints.shape[1], bool)
-        if sketch := overlay.sketch(person, self._video.frame, known, take.settings.mirrored):
-            places = np.array([overlays.in_picture(sketch, name) for name in self.lit])
-            overlays.light_joints(painter, self.lit, self._video.to_screen(places))
+        if pose := overlay.pose_at(person, self._video.frame, known, take.settings.mirrored):
+            points_2d = np.array([overlays.locate(pose, name) for name in self.highlighted])
+            overlays.draw_highlights(painter, self.highlighted, self._video.to_screen(points_2d))
 
     def _save(self, title: str, panel: Panel, suffix: str) -> None:
         """What is on show now, wherever the playhead has got to by the time that the file is named."""
@@ -133,10 +133,10 @@ class InspectorController(QObject):
         beside = source.with_name(f"{source.stem}.{frame}.{title.lower()}{suffix}")
         if not (path := prompts.ask_to_save(panel, f"Save {title}", beside, KINDS[suffix], suffix)):
             return
-        drawn = picture(panel.FIGURE, values, frame, panel.choice, suffix) if suffix != ".npz" else None
+        drawn = render(title.lower(), values, frame, panel.options, suffix) if suffix != ".npz" else None
         self._writer.submit(
             "Saving",
             lambda _: saving.write_all({path: drawn or saving.npz(numbers(), person, frame)}),
-            lambda _: self.remarked.emit(f"Saved {path}"),
+            lambda _: self.status_message.emit(f"Saved {path}"),
             self._document.failed.emit,
         )

@@ -1,4 +1,4 @@
-"""The places that motion goes to, and the format that suits each."""
+"""The programs and uses that an export is for, and the format that suits each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from mocap_app.formats import Exporter
 @dataclass(frozen=True)
 class Destination:
     format: str
-    about: str = ""
-    then: str = ""
+    description: str = ""
+    next_step: str = ""
     """What to do with the file."""
     preset: str = "default"
 
@@ -49,6 +49,6 @@ DESTINATIONS = {
 
 
 def destinations(exporters: Mapping[str, Exporter]) -> dict[str, Destination]:
-    """With one for each plugin's format."""
+    """The built-in destinations, and one for each plugin's format."""
     suggested = {destination.format for destination in DESTINATIONS.values()}
     return DESTINATIONS | {each.title: Destination(name) for name, each in exporters.items() if name not in suggested}

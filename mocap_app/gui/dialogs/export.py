@@ -4,16 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialog,
-    QDialogButtonBox,
-    QFormLayout,
-    QHBoxLayout,
-    QListWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QListWidget, QWidget
 
 from mocap_app.formats import EXPORTERS, Exporter
 from mocap_app.formats.options import MAX_FPS, MIN_FPS, SPACES, ExportOptions
@@ -21,8 +12,9 @@ from mocap_app.formats.presets import PRESETS
 from mocap_app.gui.dialogs.destinations import destinations
 from mocap_app.gui.dialogs.prompts import ask_to_open, ask_to_save, confirm
 from mocap_app.gui.state import preferences
-from mocap_app.gui.widgets.combo_boxes import FileComboBox
-from mocap_app.gui.widgets.controls import ComboBox, label, number_box
+from mocap_app.gui.widgets.combo_boxes import ComboBox, FileComboBox
+from mocap_app.gui.widgets.controls import label, spin_box
+from mocap_app.gui.widgets.layouts import form_layout, hbox, vbox
 from mocap_app.take import Person, Take
 
 _ONE_FILE = {"csv", "angles", "mp4"}
@@ -60,33 +52,29 @@ class ExportDialog(QDialog):
         self.space.fill({name.capitalize(): name for name in SPACES})
         self.resample = QCheckBox("Resample to")
         self.resample.setToolTip("Unticked, the export keeps the video's frame rate")
-        self.fps = number_box(MIN_FPS, MAX_FPS, 1, 3, " fps", "The frame rate of the export")
+        self.fps = spin_box(MIN_FPS, MAX_FPS, 1, 3, " fps", "The frame rate of the export")
         self.fps.setValue(fps)
         self.fps.setEnabled(False)
         self.resample.toggled.connect(self.fps.setEnabled)
         self.in_place = QCheckBox("In place, without travel")
-        self.in_place.setToolTip("Keep the hips above the origin, as games like")
+        self.in_place.setToolTip("Keep the hips above the origin, as games expect")
         browse = partial(ask_to_open, self, "Choose a Character", "glTF (*.glb)")
         self.character = FileComboBox("Who performs the motion", "Your own humanoid (.glb)…", browse)
-        self.character.offer("The plain figure")
+        self.character.add_item("The plain figure")
         self.character.select("")
-        self._about, self._then = label(wrap=True), label(role="muted", wrap=True)
+        self._description, self._next_step = label(wrap=True), label(role="muted", wrap=True)
         self.summary = label(wrap=True)
 
-        self._form = QFormLayout()
-        self._form.addRow("Format", self.format)
-        self._form.addRow("Frames", self.span)
-        self._form.addRow("Bone names", self.preset)
-        self._form.addRow("Axes", self.space)
-        self._form.addRow("Character", self.character)
+        rows = {"Format": self.format, "Frames": self.span, "Bone names": self.preset, "Axes": self.space}
+        self._form = form_layout({**rows, "Character": self.character})
         self._form.addRow(self.resample, self.fps)
         self._form.addRow("", self.in_place)
         self._lay_out()
 
-        self.destination.currentTextChanged.connect(self._suit)
+        self.destination.currentTextChanged.connect(self._apply_destination)
         self.format.currentIndexChanged.connect(self._show_options)
         self.span.currentIndexChanged.connect(self._summarise)
-        last = preferences.preferences().value("destination")
+        last = preferences.store().value("destination")
         self.destination.setCurrentRow(list(self._destinations).index(last) if last in self._destinations else 0)
 
     @property
@@ -105,9 +93,9 @@ class ExportDialog(QDialog):
         return ExportOptions(**{name: value for name, value in chosen.items() if name in self.exporter.options})
 
     @property
-    def then(self) -> str:
+    def next_step(self) -> str:
         """What to do with the file."""
-        return self._then.text()
+        return self._next_step.text()
 
     @property
     def frames(self) -> range | None:
@@ -115,7 +103,7 @@ class ExportDialog(QDialog):
         return None if self.span.currentIndex() else self._marks
 
     def describe(self, take: Take | None) -> None:
-        """Say what is written of this take."""
+        """Summarise the files that an export of this take writes."""
         self._take = take
         self._summarise()
 
@@ -135,7 +123,7 @@ class ExportDialog(QDialog):
         # The file dialog has asked about the first file alone.
         others = [each.name for each in self.replaced if each != path]
         if not others or confirm(self, f"The export would also replace {', '.join(others)}. Go ahead?"):
-            preferences.preferences().setValue("destination", self.destination.currentItem().text())
+            preferences.store().setValue("destination", self.destination.currentItem().text())
             super().accept()
 
     def _people(self) -> list[Person]:
@@ -143,7 +131,7 @@ class ExportDialog(QDialog):
         return [person for person in (take.people if take else ()) if not person.hidden]
 
     def _suggested(self) -> Path:
-        """As `ask_to_save` takes it. A range is not named as the whole is, nor a movie as the footage may be."""
+        """A name for `ask_to_save`. That of a range differs from the whole take's, and a movie's from the footage's."""
         span = f".{self.frames[0]}-{self.frames[-1]}" if self.frames else ""
         kind = ".3d" if self.exporter.suffix == ".mp4" else ""
         return self._beside.with_name(f"{self._beside.stem}{span}{kind}{self._beside.suffix or '.mocap'}")
@@ -168,28 +156,14 @@ class ExportDialog(QDialog):
         self._export.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        details = QVBoxLayout()
-        details.setSpacing(14)
-        details.addWidget(self._about)
-        details.addLayout(self._form)
-        details.addWidget(self.summary)
-        details.addWidget(self._then)
-        details.addStretch()
         self._form.setSpacing(8)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        sides = QHBoxLayout()
-        sides.addWidget(self.destination)
-        sides.addSpacing(8)
-        sides.addLayout(details, stretch=1)
-        page = QVBoxLayout(self)
-        page.setSpacing(12)
-        page.setContentsMargins(18, 16, 18, 16)
-        page.addWidget(label("Where is the motion going?", "lead"))
-        page.addLayout(sides)
-        page.addWidget(buttons)
+        details = vbox(self._description, self._form, self.summary, self._next_step, None, spacing=14)
+        sides = hbox(self.destination, details, expand=details, spacing=20)
+        heading = label("Where is the motion going?", "lead")
+        self.setLayout(vbox(heading, sides, buttons, spacing=12, margins=(18, 16, 18, 16)))
         self.resize(720, 500)
 
-    def _suit(self, name: str) -> None:
+    def _apply_destination(self, name: str) -> None:
         destination = self._destinations[name]
         self.format.select(destination.format)
         self.preset.select(destination.preset)
@@ -200,6 +174,6 @@ class ExportDialog(QDialog):
             self._form.setRowVisible(getattr(self, name), name in self.exporter.options)
         destination = self._destinations[self.destination.currentItem().text()]
         suits = destination.format == self.format.currentData()
-        self._about.setText(destination.about if suits else self.exporter.title)
-        self._then.setText(destination.then if suits else "")
+        self._description.setText(destination.description if suits else self.exporter.title)
+        self._next_step.setText(destination.next_step if suits else "")
         self._summarise()

@@ -1,4 +1,4 @@
-"""A sheet of every key, read from the menus so that it cannot fall behind them."""
+"""A sheet of every key, read from the menus so that it always matches them."""
 
 from collections.abc import Iterable
 

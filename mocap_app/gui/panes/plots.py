@@ -9,7 +9,9 @@ from mocap_app.gui import theme
 from mocap_app.gui.panes.timeline.lanes import HEADER, tick_spacing
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.state.playhead import Playhead
-from mocap_app.gui.widgets.controls import THEME_CHANGED, ComboBox, label, row_of_widgets, tick, toolbar
+from mocap_app.gui.widgets.combo_boxes import ComboBox
+from mocap_app.gui.widgets.controls import THEME_CHANGED, label, tick_label, toolbar
+from mocap_app.gui.widgets.layouts import NO_MARGINS, hbox
 from mocap_app.gui.workers.series import UNITS, Series, series
 from mocap_app.gui.workers.worker import Worker
 
@@ -22,7 +24,7 @@ class _TimeAxis(pg.AxisItem):
         return [(tick_spacing(maxVal - minVal, size), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [tick(seconds, spacing) for seconds in values]
+        return [tick_label(seconds, spacing) for seconds in values]
 
 
 class PlotPane(QWidget):
@@ -60,13 +62,11 @@ class PlotPane(QWidget):
         self.cursor_line = pg.InfiniteLine(movable=True)
         self._plot.addItem(self.cursor_line, ignoreBounds=True)
         self._plot.hideButtons()
-        self.setLayout(row := row_of_widgets(self.readout, self._plot))
-        row.setSpacing(0)
-        row.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(hbox(self.readout, self._plot, spacing=0, margins=NO_MARGINS))
         for curve in self.curves.values():
             curve.curve.setSegmentedLineMode("on")  # A long, thick path is slow to draw in one piece.
             curve.curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Only the cursor moves.
-        self._paint()
+        self._apply_theme()
 
         self.cursor_line.sigDragged.connect(lambda line: self._seek(line.value()))
         self._plot.scene().sigMouseClicked.connect(lambda click: self._seek_to_point(click.scenePos()))
@@ -82,9 +82,9 @@ class PlotPane(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == THEME_CHANGED and self.layout():
-            self._paint()
+            self._apply_theme()
 
-    def _paint(self) -> None:
+    def _apply_theme(self) -> None:
         colours = theme.current()
         self._plot.setBackground(colours.window)
         self._plot.getViewBox().setBackgroundColor(colours.base)
@@ -100,12 +100,12 @@ class PlotPane(QWidget):
         self._worker.cancel()
         if take and person:
             self._worker.submit(
-                "Plotting", lambda _: series(person, take.times, quantity), self._offer, self._document.failed.emit
+                "Plotting", lambda _: series(person, take.times, quantity), self._set_series, self._document.failed.emit
             )
         else:
-            self._offer(None)
+            self._set_series(None)
 
-    def _offer(self, measured: Series | None) -> None:
+    def _set_series(self, measured: Series | None) -> None:
         self._series = measured
         parts, before = list(measured.parts) if measured else [], self.part.currentText()
         joint = before.partition(" ")[0] or "Knee"

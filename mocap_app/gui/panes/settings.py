@@ -5,33 +5,21 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDoubleSpinBox,
-    QFormLayout,
-    QFrame,
-    QScrollArea,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QScrollArea, QWidget
 
 from mocap_app.gui.dialogs.prompts import ask_to_open
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.state.playhead import Playhead
-from mocap_app.gui.widgets.combo_boxes import FileComboBox
-from mocap_app.gui.widgets.controls import ComboBox, button, label, number_box
+from mocap_app.gui.widgets.combo_boxes import ComboBox, FileComboBox
+from mocap_app.gui.widgets.controls import button, label, spin_box
+from mocap_app.gui.widgets.layouts import form_layout
 from mocap_app.gui.workers.decoder import Decoder
 from mocap_app.settings import PHONE_FOCAL, RANGES, focal_pixels
 from mocap_app.skeleton import STATURE
 
 # setting: (label, step, decimals, unit, tooltip)
 _NUMBERS = {
-    "height": (
-        "Height",
-        0.01,
-        2,
-        " m",
-        "The real height of the person who is chosen as you tick it. It sets the scale.",
-    ),
+    "height": ("Height", 0.01, 2, " m", "The real height of the person chosen as you tick it. It sets the scale."),
     "focal": ("Lens", 1, 0, " mm", "The focal length, as 35 mm equivalent. A phone's main camera is about 28."),
     "capture_fps": ("Filmed at", 30, 2, " fps", "For slow motion that was saved at a lower rate."),
     "smoothing": ("Smoothing", 0.25, 2, "", "0 is none, 1 the usual, 2 twice the usual."),
@@ -44,7 +32,7 @@ _TITLES = {"mott": "MOTT", "app": "APP", "blazepose": "BlazePose"}
 
 
 class SettingsPane(QScrollArea):
-    capture_wanted = Signal(object)
+    capture_requested = Signal(object)
     """The settings that decide what is detected, by name."""
 
     def __init__(self, document: Document, playhead: Playhead, decoder: Decoder) -> None:
@@ -54,8 +42,9 @@ class SettingsPane(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._document, self._playhead, self._decoder = document, playhead, decoder
         self.setWidget(page := QWidget())
-        self._form = form = QFormLayout(page, verticalSpacing=5)
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form = form = form_layout({})
+        form.setVerticalSpacing(5)
+        page.setLayout(form)
 
         form.addRow(label("Motion", "heading"))
         browse = partial(ask_to_open, self, "Choose Weights", "Weights (*.safetensors)")
@@ -76,10 +65,11 @@ class SettingsPane(QScrollArea):
 
         form.addRow(label("Detection", "heading"))
         self.detector = ComboBox("What finds the 2D points")
-        self.people = ComboBox("Whom to follow")
+        self.people = ComboBox("Whom to track")
         self.people.fill({"Everyone": "all", "The main person": "main"})
         self.device = ComboBox("Where the networks run")
         self.device.fill({"Automatic": "auto", "CPU": "cpu", "NVIDIA GPU": "cuda", "Apple GPU": "mps"})
+        self._detection = {"detector": self.detector, "person": self.people, "device": self.device}
         self.capture = button("", self._capture, "Detect again with these choices. People and corrections are kept.")
         for text, widget in (("Detector", self.detector), ("People", self.people), ("Run on", self.device)):
             form.addRow(text, widget)
@@ -96,9 +86,9 @@ class SettingsPane(QScrollArea):
         for signal in (document.changed, document.take_changed, decoder.changed, playhead.marks_changed):
             signal.connect(self._refresh)
 
-    def offer(self, lifters: Iterable[str], detectors: Iterable[str]) -> None:
+    def set_models(self, lifters: Iterable[str], detectors: Iterable[str]) -> None:
         for name in lifters:
-            self.model.offer(_TITLES.get(name, name), name)
+            self.model.add_item(_TITLES.get(name, name), name)
         self.detector.fill({_TITLES.get(name, name): name for name in detectors})
         self._shown = {}
         self._refresh()
@@ -106,7 +96,7 @@ class SettingsPane(QScrollArea):
     def _add_number(self, name: str) -> None:
         text, step, decimals, unit, tip = _NUMBERS[name]
         lowest, highest, _ = RANGES[name]
-        box = self.numbers[name] = number_box(lowest, highest, step, decimals, unit, tip)
+        box = self.numbers[name] = spin_box(lowest, highest, step, decimals, unit, tip)
 
         def apply() -> None:
             given = name not in self.given or self.given[name].isChecked()
@@ -122,18 +112,13 @@ class SettingsPane(QScrollArea):
 
     def _capture(self) -> None:
         marks, times = self._playhead.marks, self._playhead.times
-        self.capture_wanted.emit(
-            {
-                "detector": self.detector.currentData(),
-                "person": self.people.currentData(),
-                "device": self.device.currentData(),
-                "start": float(times[marks.start]) if marks else None,
-                "end": float(times[marks.stop]) if marks and marks.stop < len(times) else None,
-            }
-        )
+        start = float(times[marks.start]) if marks else None
+        end = float(times[marks.stop]) if marks and marks.stop < len(times) else None
+        chosen = {name: box.currentData() for name, box in self._detection.items()}
+        self.capture_requested.emit(chosen | {"start": start, "end": end})
 
     def _in_use(self) -> dict[str, float]:
-        """What stands in for the settings that the user has not given."""
+        """The values in use for the settings that the user has not given."""
         take, clip, person = self._document.take, self._document.clip, self._document.person
         return {
             "height": person.height if person else STATURE,
@@ -150,7 +135,7 @@ class SettingsPane(QScrollArea):
         for name in changed.keys() & self.numbers.keys():
             with QSignalBlocker(self.numbers[name]):
                 self.numbers[name].setValue(changed[name])
-        choices = {"model": self.model, "detector": self.detector, "person": self.people, "device": self.device}
+        choices = {"model": self.model, **self._detection}
         for name in changed.keys() & choices.keys():
             choices[name].select(settings[name])
         for name, tick in self.given.items():
@@ -163,8 +148,6 @@ class SettingsPane(QScrollArea):
         self.mirrored.setChecked(settings["mirrored"])
         self.capture.setEnabled(self._decoder.video is not None and not document.detecting)
         self.capture.setText("Capture the Marked Range" if self._playhead.marks else "Capture the Whole Clip")
-        notes = dict.fromkeys(
-            [*(document.clip.notes if document.clip else ()), *(document.take.notes if document.take else ())]
-        )
+        notes = dict.fromkeys(note for source in (document.clip, take) if source for note in source.notes)
         self.notes.setText("\n\n".join(notes))
         self._notes_heading.setVisible(bool(notes))

@@ -37,7 +37,7 @@ class Workspace(QMainWindow):
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self._document, self._playhead = document, playhead
         self.video = VideoPane(document, playhead, decoder)
-        self.stage = Viewport(document, playhead)
+        self.viewport = Viewport(document, playhead)
         self.transport = TransportBar(playhead)
         self.timeline = Timeline(document, playhead)
         self.settings = SettingsPane(document, playhead, decoder)
@@ -48,21 +48,21 @@ class Workspace(QMainWindow):
         titles = ("Video", "3D", "Plots", "Timeline", "Settings", *INSPECTOR)
         self.docks = {title: Dock(title, self) for title in titles}
         self.docks["Video"].fill(self.video, self.video.controls)
-        self.docks["3D"].fill(self.stage, self.stage.controls)
+        self.docks["3D"].fill(self.viewport, self.viewport.controls)
         self.docks["Timeline"].fill(self.timeline, self.transport)
         self.docks["Settings"].fill(self.settings)
         for title in INSPECTOR:
             self.docks[title].hide()
             self.docks[title].visibilityChanged.connect(partial(self.panel_visibility_changed.emit, title))
 
-    def complete(self) -> None:
+    def finish_loading(self) -> None:
         """Add what is slow to load. Call it once the window is on screen and the libraries have been imported."""
         from mocap_app.gui.panes.plots import PlotPane
 
         self.plots = PlotPane(self._document, self._playhead)
         self.docks["Plots"].fill(self.plots, self.plots.controls)
         self.timeline.scrolled.connect(self.plots.show_frames)
-        self.stage.start_opengl()
+        self.viewport.start_opengl()
 
     def lay_out(self) -> None:
         """For the first clip, by when the window has its size."""
@@ -73,13 +73,13 @@ class Workspace(QMainWindow):
     def switch_to(self, name: str) -> None:
         """Show one of `WORKSPACES`, as the user left it."""
         if name != self.current:
-            self.remember_layout()
+            self.save_layout()
             self.current = name
             self._restore_layout()
 
-    def remember_layout(self) -> None:
+    def save_layout(self) -> None:
         if self._laid_out:
-            preferences.preferences().setValue(f"layouts/{self.current}", self.saveState())
+            preferences.store().setValue(f"layouts/{self.current}", self.saveState())
 
     def reset_layout(self) -> None:
         for dock in self.docks.values():
@@ -92,36 +92,36 @@ class Workspace(QMainWindow):
 
     def _restore_layout(self) -> None:
         self.reset_layout()
-        self.restoreState(preferences.preferences().value(f"layouts/{self.current}", QByteArray()))  # type: ignore[arg-type]
+        self.restoreState(preferences.store().value(f"layouts/{self.current}", QByteArray()))  # type: ignore[arg-type]
 
     def _arrange_capture(self, width: int, height: int) -> None:
-        video, stage, plots, timeline, settings, *inspector = self.docks.values()
+        video, viewport, plots, timeline, settings, *inspector = self.docks.values()
         self.addDockWidget(_LEFT, video)
         self.addDockWidget(_RIGHT, settings)
         self.splitDockWidget(video, timeline, _DOWN)
         self.splitDockWidget(video, plots, _DOWN)
-        self.splitDockWidget(video, stage, _ACROSS)
+        self.splitDockWidget(video, viewport, _ACROSS)
         for dock in inspector:
             self.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, dock)
-        for dock in (video, stage, plots, timeline, settings):
+        for dock in (video, viewport, plots, timeline, settings):
             dock.show()
         width -= _SETTINGS
-        self.resizeDocks([video, stage, settings], [int(width * 0.56), int(width * 0.44), _SETTINGS], _ACROSS)
+        self.resizeDocks([video, viewport, settings], [int(width * 0.56), int(width * 0.44), _SETTINGS], _ACROSS)
         self.resizeDocks([video, plots, timeline], [int(height * 0.73), int(height * 0.27), _TIMELINE], _DOWN)
 
     def _arrange_inspect(self, width: int, height: int) -> None:
-        video, stage, plots, timeline, settings, sampling, attention, compare = self.docks.values()
+        video, viewport, plots, timeline, settings, sampling, attention, compare = self.docks.values()
         self.addDockWidget(_LEFT, video)
         self.addDockWidget(_RIGHT, settings)
         self.splitDockWidget(video, timeline, _DOWN)
         self.splitDockWidget(video, plots, _DOWN)
         self.splitDockWidget(video, sampling, _ACROSS)
-        self.splitDockWidget(video, stage, _DOWN)
+        self.splitDockWidget(video, viewport, _DOWN)
         self.tabifyDockWidget(sampling, attention)
         self.tabifyDockWidget(attention, compare)
-        for dock in (video, stage, timeline, sampling, attention, compare):
+        for dock in (video, viewport, timeline, sampling, attention, compare):
             dock.show()
         sampling.raise_()
-        left = max(int(width * 0.29), stage.titleBarWidget().sizeHint().width() + 4)
+        left = max(int(width * 0.29), viewport.titleBarWidget().sizeHint().width() + 4)
         self.resizeDocks([video, sampling], [left, width - left], _ACROSS)
-        self.resizeDocks([video, stage, sampling, timeline], [height // 2, height // 2, height, _TIMELINE], _DOWN)
+        self.resizeDocks([video, viewport, sampling, timeline], [height // 2, height // 2, height, _TIMELINE], _DOWN)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mocap_app.batch import Result
 
 
-class Status(Enum):
+class ItemState(Enum):
     WAITING = auto()
     RUNNING = auto()
     DONE = auto()
@@ -27,7 +27,7 @@ class Status(Enum):
 @dataclass(eq=False)
 class QueueItem:
     source: Path
-    state: Status = Status.WAITING
+    state: ItemState = ItemState.WAITING
     result: "Result | None" = None
     """Once it is done."""
     error: str = ""
@@ -35,78 +35,78 @@ class QueueItem:
 
 class ClipQueue(QObject):
     changed = Signal(object)
-    """The entry that has changed, come or gone."""
+    """The item that was changed, added or removed."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.worker = Worker(self)
-        self.entries: dict[Path, QueueItem] = {}
-        self._order: BatchOptions | None = None
+        self.items: dict[Path, QueueItem] = {}
+        self._options: BatchOptions | None = None
         """Set from the start until nothing is left waiting."""
 
     @property
     def running(self) -> bool:
-        return self._order is not None
+        return self._options is not None
 
-    def having(self, *states: Status) -> list[QueueItem]:
-        return [entry for entry in self.entries.values() if entry.state in states]
+    def in_state(self, *states: ItemState) -> list[QueueItem]:
+        return [item for item in self.items.values() if item.state in states]
 
     def add(self, sources: Iterable[Path]) -> None:
-        """One that is there already is looked at again, which is quick if it is finished and has not changed."""
+        """A clip that is already listed is queued again, which is quick if it is finished and has not changed."""
         for source in map(Path.absolute, sources):
-            entry = self.entries.setdefault(source, QueueItem(source))
-            if entry.state != Status.RUNNING:
-                self._set(entry, Status.WAITING)
+            item = self.items.setdefault(source, QueueItem(source))
+            if item.state != ItemState.RUNNING:
+                self._set(item, ItemState.WAITING)
 
-    def start(self, order: BatchOptions) -> None:
+    def start(self, options: BatchOptions) -> None:
         if not self.running:
-            self._order = order
+            self._options = options
             self._advance()
 
     def pause(self) -> None:
-        self._order = None
+        self._options = None
         self.worker.cancel()
-        for entry in self.having(Status.RUNNING):
-            self._set(entry, Status.WAITING)
+        for item in self.in_state(ItemState.RUNNING):
+            self._set(item, ItemState.WAITING)
 
-    def cancel(self, entry: QueueItem) -> None:
-        if entry.state == Status.RUNNING:
+    def cancel(self, item: QueueItem) -> None:
+        if item.state == ItemState.RUNNING:
             self.worker.cancel()
-            self._finish(entry, Status.CANCELLED)
+            self._finish(item, ItemState.CANCELLED)
         else:
-            self._set(entry, Status.CANCELLED)
+            self._set(item, ItemState.CANCELLED)
 
-    def remove(self, entry: QueueItem) -> None:
-        del self.entries[entry.source]
-        self.cancel(entry)
+    def remove(self, item: QueueItem) -> None:
+        del self.items[item.source]
+        self.cancel(item)
 
     def _advance(self) -> None:
-        order, waiting = self._order, self.having(Status.WAITING)
-        if not (order and waiting):
-            self._order = None
+        options, waiting = self._options, self.in_state(ItemState.WAITING)
+        if not (options and waiting):
+            self._options = None
             return
 
         def fail(error: str) -> None:
-            entry.error = error
-            self._finish(entry, Status.FAILED)
+            item.error = error
+            self._finish(item, ItemState.FAILED)
 
         def done(result: "Result") -> None:
-            entry.result = result
-            fail(result.error) if result.error else self._finish(entry, Status.DONE)
+            item.result = result
+            fail(result.error) if result.error else self._finish(item, ItemState.DONE)
 
-        self._set(entry := waiting[0], Status.RUNNING)
+        self._set(item := waiting[0], ItemState.RUNNING)
         self.worker.submit(
             "Starting",
-            lambda job: tasks.fulfil(order, entry.source, job.progress),
+            lambda job: tasks.process_clip(options, item.source, job.progress),
             done,
             lambda error: fail(explain(error)),
         )
 
-    def _finish(self, entry: QueueItem, state: Status) -> None:
-        entry.state = state
+    def _finish(self, item: QueueItem, state: ItemState) -> None:
+        item.state = state
         self._advance()
-        self.changed.emit(entry)
+        self.changed.emit(item)
 
-    def _set(self, entry: QueueItem, state: Status) -> None:
-        entry.state = state
-        self.changed.emit(entry)
+    def _set(self, item: QueueItem, state: ItemState) -> None:
+        item.state = state
+        self.changed.emit(item)

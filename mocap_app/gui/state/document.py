@@ -8,14 +8,14 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from mocap_app.edits import Edit, unused_number
+from mocap_app.edits import Edit, Hide, unused_number
 from mocap_app.gui.workers import tasks
 from mocap_app.gui.workers.worker import Job, Worker
 from mocap_app.observations import Clip
 from mocap_app.settings import DETECTION, Settings
 from mocap_app.take import Person, Take
 
-CATCHING_UP = "Refining"
+REFINING = "Refining"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +47,15 @@ class _DetectionJob:
 
 
 class _UndoCommand(QUndoCommand):
-    def __init__(self, enter: Callable[[Version], None], before: Version, after: Version) -> None:
+    def __init__(self, set_version: Callable[[Version], None], before: Version, after: Version) -> None:
         super().__init__(after.made_by)
-        self._enter, self._before, self._after = enter, before, after
+        self._set_version, self._before, self._after = set_version, before, after
 
     def undo(self) -> None:
-        self._enter(self._before)
+        self._set_version(self._before)
 
     def redo(self) -> None:
-        self._enter(self._after)
+        self._set_version(self._after)
 
 
 class Document(QObject):
@@ -65,8 +65,8 @@ class Document(QObject):
     changed = Signal()
     """Anything else: the version, whether it is saved, whether a job is running."""
     failed = Signal(object)
-    refused = Signal(object)
-    """The error of a step, an undo or a redo that could not be solved, and has been taken back."""
+    rolled_back = Signal(object)
+    """The error of a step, an undo or a redo that could not be solved, and has been rolled back."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -82,7 +82,7 @@ class Document(QObject):
         self.take: Take | None = None
         self.version = Version()
         self.stamp = stamp
-        """Of the project's file, as it was opened or last saved."""
+        """The size and modification time of the project's file, when it was opened or last saved."""
         self._saved: Version | None = None
         self._versions = [self.version]
         """One for each index of the history."""
@@ -110,7 +110,7 @@ class Document(QObject):
 
     @property
     def person(self) -> Person | None:
-        """The one whom corrections and plots are about."""
+        """The chosen person, to whom corrections and plots apply."""
         chosen = [person for person in self.people if person.number == self._chosen]
         return next(iter([*chosen, *self.shown, *self.people]), None)
 
@@ -144,12 +144,12 @@ class Document(QObject):
         self._saved = version if saved else None
         self._versions, self._solved = [version], (Version(take, take.settings, take.edits, "Open"), take)
         self.history.clear()
-        self._enter(version)
+        self._set_version(version)
         for step in later:
             self._push(step.text, settings=step.settings, edits=take.edits[: step.edits])
 
     def steps(self) -> list[HistoryStep]:
-        """Those that led from the last detection to the present version."""
+        """The steps that led from the last detection to the present version."""
         steps: list[HistoryStep] = []
         version: Version | None = self.version
         while version and version.base is self.version.base:
@@ -168,6 +168,9 @@ class Document(QObject):
         if self.editable:
             self._push(text, edits=self.version.edits + edits)
 
+    def toggle_hidden(self, person: Person) -> None:
+        self.edit("Show person" if person.hidden else "Hide person", Hide(person.number, not person.hidden))
+
     def configure(self, text: str, **settings: Any) -> None:
         """A height that is newly stated is the chosen person's. During a first capture, numbers may still change."""
         chosen = [self.person.number] if self.person and self.version.base else []
@@ -184,7 +187,7 @@ class Document(QObject):
 
         self._detection = detection = _DetectionJob(text)
         self.worker.cancel()
-        self.worker.submit(text, work, lambda take: self._adopt(detection, take), fail)
+        self.worker.submit(text, work, lambda take: self._on_detected(detection, take), fail)
 
     def preview(self, take: Take) -> None:
         assert self._detection
@@ -192,25 +195,25 @@ class Document(QObject):
         self._show(take)
 
     def stop_detecting(self) -> None:
-        """The poses that are ready are kept if they take the capture further. Else what was there before comes back."""
+        """Keep the poses so far if they extend the capture. Otherwise restore the take from before it."""
         self.worker.cancel()
         detection, base = self._detection, self.version.base
         so_far = detection.so_far if detection else None
         if detection and so_far and (not base or so_far.unfinished != base.unfinished):
-            self._adopt(detection, so_far)
+            self._on_detected(detection, so_far)
         else:
             self._detection = None
-            self._enter(self.version)
+            self._set_version(self.version)
 
-    def when_settled(self, then: Callable[[Take], None], refined: bool = False) -> None:
-        """Call `then` with the take as soon as it holds every edit made so far, and if `refined` APP has seen them."""
+    def when_solved(self, then: Callable[[Take], None], refined: bool = False) -> None:
+        """Call `then` with the take once it holds every edit made so far, and, if `refined`, APP has run on them."""
         job = self.worker.job
-        if self.take and (not job or (job.title == CATCHING_UP and not refined)):
+        if self.take and (not job or (job.title == REFINING and not refined)):
             then(self.take)
         else:
             self._waiting.append((then, refined))
 
-    def _adopt(self, detection: _DetectionJob, take: Take) -> None:
+    def _on_detected(self, detection: _DetectionJob, take: Take) -> None:
         self._detection = None
         # The user may have changed other settings while the job ran.
         detected = {name: getattr(take.settings, name) for name in DETECTION}
@@ -225,9 +228,9 @@ class Document(QObject):
     def _push(self, text: str, **changes: Any) -> None:
         after = replace(self.version, made_by=text, previous=self.version, **changes)
         self._versions[self.history.index() + 1 :] = [after]
-        self.history.push(_UndoCommand(self._enter, self.version, after))
+        self.history.push(_UndoCommand(self._set_version, self.version, after))
 
-    def _enter(self, version: Version) -> None:
+    def _set_version(self, version: Version) -> None:
         self.version = version
         base = version.base
         if base and not self.detecting:
@@ -235,37 +238,35 @@ class Document(QObject):
             assert self._solved
             solved, last = self._solved
             latest = last if solved.base is base else base  # It has the newest of APP's corrections.
-            ready = [
-                take for take in (base, latest) if (take.settings, take.edits) == (version.settings, version.edits)
-            ]
-            if ready:
-                self._settle(ready[0])
+            wanted = version.settings, version.edits
+            if ready := [take for take in (base, latest) if (take.settings, take.edits) == wanted]:
+                self._on_solved(ready[0])
             else:
                 self.worker.submit(
                     "Solving",
                     lambda job: tasks.revise(latest, version.settings, version.edits, job.progress, refine=False),
-                    self._settle,
-                    self._refuse,
+                    self._on_solved,
+                    self._roll_back,
                 )
         self.changed.emit()
 
-    def _settle(self, take: Take) -> None:
-        """Show the take at once. APP catches up after that, until a newer step cancels it."""
+    def _on_solved(self, take: Take) -> None:
+        """Show the take at once. APP refines it after that, until a newer step cancels it."""
 
         def fail(error: Exception) -> None:
             self.failed.emit(error)
-            self._release(take)
+            self._publish(take)
 
         if take.behind:
             self.worker.submit(
-                CATCHING_UP,
+                REFINING,
                 lambda job: tasks.revise(take, take.settings, take.edits, job.progress, refine=True),
-                self._release,
+                self._publish,
                 fail,
             )
-        self._release(take, refined=not take.behind)
+        self._publish(take, refined=not take.behind)
 
-    def _release(self, take: Take, refined: bool = True) -> None:
+    def _publish(self, take: Take, refined: bool = True) -> None:
         self._solved = self.version, take
         self._show(take)
         waiting, self._waiting = self._waiting, []
@@ -275,7 +276,7 @@ class Document(QObject):
             else:
                 then(take)
 
-    def _refuse(self, error: Exception) -> None:
+    def _roll_back(self, error: Exception) -> None:
         """Go back to the version that was last solved, so that the controls match the motion on screen."""
         assert self._solved
         solved = self._solved[0]
@@ -283,7 +284,7 @@ class Document(QObject):
             self.history.setIndex(self._versions.index(solved))
         else:
             self._push(solved.made_by, base=solved.base, settings=solved.settings, edits=solved.edits)
-        self.refused.emit(error)
+        self.rolled_back.emit(error)
 
     def _show(self, take: Take) -> None:
         self.take = take

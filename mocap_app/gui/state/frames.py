@@ -8,18 +8,18 @@ DOUBTFUL = 0.5
 
 
 def row_of(frames: np.ndarray, frame: int) -> int | None:
-    """Where `frame` is among rising frame numbers."""
+    """Where `frame` is among sorted frame numbers."""
     row = int(np.searchsorted(frames, frame))
     return row if row < len(frames) and frames[row] == frame else None
 
 
 def nearest_row(frames: np.ndarray, frame: int) -> int:
-    """That of `frame`, else of the next one, else the last."""
+    """The row of `frame`, else of the next one, else the last."""
     return min(int(np.searchsorted(frames, frame)), len(frames) - 1)
 
 
-def runs(values: np.ndarray) -> np.ndarray:
-    """(R, 2) the start and stop of each unbroken run in whole numbers that never fall."""
+def consecutive_runs(values: np.ndarray) -> np.ndarray:
+    """(R, 2) the start and stop of each run of consecutive values, in sorted integers."""
     if not len(values):
         return np.empty((0, 2), int)
     breaks = np.flatnonzero(np.diff(values) > 1)

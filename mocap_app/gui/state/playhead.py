@@ -21,7 +21,7 @@ class Playhead(QObject):
         """0 when paused, 1 for real time, negative backward."""
         self.looping = False
         self.marks: range | None = None
-        self._departure = (0.0, 0.0)
+        self._origin = (0.0, 0.0)
         self._timer = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
 
@@ -42,7 +42,7 @@ class Playhead(QObject):
 
     def seek(self, frame: int) -> None:
         self._show(frame)
-        self._departure = (time.monotonic(), self.times[self.frame])
+        self._origin = (time.monotonic(), self.times[self.frame])
 
     def step(self, frames: int) -> None:
         self.play(0)
@@ -90,7 +90,7 @@ class Playhead(QObject):
 
     def _advance(self) -> None:
         # The clock decides the frame, so a slow machine skips pictures and keeps time.
-        began, origin = self._departure
+        began, origin = self._origin
         now = origin + (time.monotonic() - began) * self.rate
         frame = int(np.searchsorted(self.times, now, side="right")) - 1
         span = self.marks if self.looping and self.marks else range(self.count)

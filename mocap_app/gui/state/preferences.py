@@ -1,4 +1,4 @@
-"""What the window keeps between runs: preferences, recent files, the log and unsaved work."""
+"""Preferences and recent files, and the folder that also holds the log and unsaved work."""
 
 import os
 from pathlib import Path
@@ -17,16 +17,16 @@ def log_file() -> Path:
     return folder() / "window.log"
 
 
-def preferences() -> QSettings:
+def store() -> QSettings:
     return QSettings(str(folder() / "window.ini"), QSettings.Format.IniFormat)
 
 
 def recent_files() -> list[Path]:
     """Newest first, without those that are gone."""
-    names: list[str] = preferences().value("recent", [], list)  # type: ignore[assignment]
+    names: list[str] = store().value("recent", [], list)  # type: ignore[assignment]
     return [Path(name) for name in names if os.access(name, os.R_OK)]
 
 
-def remember(path: Path) -> None:
+def add_recent(path: Path) -> None:
     paths = dict.fromkeys([path.absolute(), *recent_files()])
-    preferences().setValue("recent", [str(path) for path in paths][:RECENT_FILES])
+    store().setValue("recent", [str(path) for path in paths][:RECENT_FILES])

@@ -44,7 +44,7 @@ class Backup:
 
     @property
     def stamp(self) -> str:
-        """That of `origin` when it was opened or last saved."""
+        """The `Document.stamp` of `origin` when it was opened or last saved."""
         file = self.folder / "stamp"
         return file.read_text() if file.exists() else ""
 
@@ -65,12 +65,10 @@ class Backup:
         return steps
 
     def write(self, take: Take, origin: Path, stamp: str, steps: list[HistoryStep]) -> None:
-        with atomic(self.folder / "origin") as draft:
-            draft.write_bytes(os.fsencode(origin.absolute()))
-        with atomic(self.folder / "stamp") as draft:
-            draft.write_text(stamp)
-        with atomic(self.folder / "history.json") as draft:
-            draft.write_text(json.dumps([asdict(step) for step in steps]))
+        history = json.dumps([asdict(step) for step in steps])
+        for name, text in (("origin", str(origin.absolute())), ("stamp", stamp), ("history.json", history)):
+            with atomic(self.folder / name) as draft:
+                draft.write_bytes(os.fsencode(text))
         project.save(take, self.project)
 
     def remove(self) -> None:
@@ -86,9 +84,9 @@ class Recovery(QObject):
         root = preferences.folder() / "unsaved"
         root.mkdir(exist_ok=True)
         claimed = [backup for folder in root.iterdir() if (backup := Backup.claim(folder))]
-        self.left_behind = [backup for backup in claimed if backup.project.exists()]
+        self.orphans = [backup for backup in claimed if backup.project.exists()]
         for backup in claimed:
-            if backup not in self.left_behind:
+            if backup not in self.orphans:
                 backup.remove()
         own = Backup.claim(Path(tempfile.mkdtemp(dir=root)))
         assert own
@@ -99,19 +97,19 @@ class Recovery(QObject):
     def adopt(self, backup: Backup) -> None:
         """Carry on in the folder of the work that was recovered, so that it is never without a copy."""
         empty, self._own = self._own, backup
-        self.left_behind.remove(backup)
+        self.orphans.remove(backup)
         self._written = self._document.take
-        self.worker.afterwards(empty.remove)
+        self.worker.enqueue(empty.remove)
 
     def discard(self, backup: Backup) -> None:
-        self.left_behind.remove(backup)
+        self.orphans.remove(backup)
         backup.remove()
 
     def close(self) -> None:
         self._document.changed.disconnect(self._update)
         self.worker.close()
         self._own.remove()
-        for backup in self.left_behind:
+        for backup in self.orphans:
             backup.lock.unlock()
 
     def _update(self) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from mocap_app.errors import MocapError
 from mocap_app.gui.state import preferences
-from mocap_app.gui.widgets.controls import button, icon_button, label, reveal
+from mocap_app.gui.widgets.controls import button, icon_button, label, open_in_desktop
+from mocap_app.gui.widgets.layouts import NO_MARGINS, hbox, vbox
 from mocap_app.gui.workers.worker import explain
 
 Choices = Mapping[str, Callable[[], object]]
@@ -18,29 +19,25 @@ class Banners(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._banners: dict[str, tuple[QFrame, str]] = {}
-        self._column = QVBoxLayout(self)
-        self._column.setSpacing(1)
-        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column = vbox(spacing=1, margins=NO_MARGINS)
+        self.setLayout(self._column)
 
     @property
     def messages(self) -> dict[str, str]:
         return {topic: text for topic, (_, text) in self._banners.items()}
 
-    def tell(self, topic: str, text: str, choices: Choices | None = None) -> None:
+    def show_message(self, topic: str, text: str, choices: Choices | None = None) -> None:
         """Show a message with a button for each choice, in place of the last one on that topic."""
         self.dismiss(topic)
         banner = QFrame()
         banner.setObjectName("banner")
         banner.setProperty("topic", topic)
-        row = QHBoxLayout(banner)
-        row.setContentsMargins(12, 6, 6, 6)
         message = label(text, wrap=True)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         message.setMinimumWidth(200)
-        row.addWidget(message, stretch=1)
-        for name, choice in (choices or {}).items():
-            row.addWidget(button(name, choice))
-        row.addWidget(icon_button("close", lambda: self.dismiss(topic), "Dismiss"))
+        buttons = [button(name, slot) for name, slot in (choices or {}).items()]
+        close = icon_button("close", lambda: self.dismiss(topic), "Dismiss")
+        banner.setLayout(hbox(message, *buttons, close, expand=message, margins=(12, 6, 6, 6)))
         self._column.addWidget(banner)
         banner.show()
         self._banners[topic] = banner, text
@@ -48,9 +45,9 @@ class Banners(QWidget):
     def report(self, error: BaseException, advice: str = "", choices: Choices | None = None) -> None:
         """Say what went wrong, and what to do next."""
         if isinstance(error, MocapError):
-            self.tell("error", f"{error}\n{advice}".strip(), choices)
+            self.show_message("error", f"{error}\n{advice}".strip(), choices)
         else:
-            self.tell("error", explain(error), {**(choices or {}), "Show the Log": show_log})
+            self.show_message("error", explain(error), {**(choices or {}), "Show the Log": show_log})
 
     def dismiss(self, *topics: str) -> None:
         for topic in self._banners.keys() & topics:
@@ -60,4 +57,4 @@ class Banners(QWidget):
 
 
 def show_log() -> None:
-    reveal(preferences.log_file())
+    open_in_desktop(preferences.log_file())

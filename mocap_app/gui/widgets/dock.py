@@ -1,9 +1,10 @@
-"""A dock whose title bar also holds its controls, which leaves a small screen's height to what matters."""
+"""A dock whose title bar also holds its pane's controls, to save height on a small screen."""
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QWidget
+from PySide6.QtWidgets import QDockWidget, QFrame, QMainWindow, QWidget
 
 from mocap_app.gui.widgets.controls import icon_button, label
+from mocap_app.gui.widgets.layouts import hbox
 
 _HEIGHT = 33
 
@@ -17,11 +18,9 @@ class Dock(QDockWidget):
         self._title.setToolTip("Drag to move this pane. A double click floats it.")
         header = QFrame()
         header.setObjectName("header")
-        self._row = QHBoxLayout(header)
-        self._row.setContentsMargins(10, 0, 2, 0)
-        self._row.addWidget(self._title)
-        self._row.addStretch()
-        self._row.addWidget(icon_button("close", self.close, "Close this pane. The View menu brings it back."))
+        close = icon_button("close", self.close, "Close this pane. The View menu brings it back.")
+        self._row = hbox(self._title, None, close, margins=(10, 0, 2, 0))
+        header.setLayout(self._row)
         self._row.addStrut(_HEIGHT)
         self.setTitleBarWidget(header)
         self.setWidget(QWidget())

@@ -23,7 +23,7 @@ class DropFilter(QObject):
         if paths := [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]:
             event.acceptProposedAction()
             if event.type() == QEvent.Type.Drop:
-                # Later, so that a question about unsaved work does not hold up the program that was dragged from.
+                # Later, so that a prompt about unsaved work does not block the drag's source.
                 QTimer.singleShot(0, self, lambda: self.dropped.emit(paths))
         return True
 

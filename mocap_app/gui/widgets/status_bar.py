@@ -1,16 +1,17 @@
-"""The status bar: remarks, the progress of long jobs, the open clip, and the device that the networks run on."""
+"""The status bar: messages, the progress of long jobs, the open clip, and the device that the networks run on."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QStatusBar, QToolButton, QWidget
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from mocap_app.gui.state.document import Document
-from mocap_app.gui.widgets.controls import clock, label
+from mocap_app.gui.widgets.controls import format_time, label, tool_button
+from mocap_app.gui.widgets.layouts import hbox
 from mocap_app.gui.workers import tasks
 from mocap_app.gui.workers.worker import Worker
 
-REMARK_MILLISECONDS = 6000
+MESSAGE_MILLISECONDS = 6000
 
 
 class StatusBar(QStatusBar):
@@ -26,8 +27,8 @@ class StatusBar(QStatusBar):
         queue_summary.hide()
         document.clip_changed.connect(self._show_clip)
 
-    def remark(self, text: str) -> None:
-        self.showMessage(text, REMARK_MILLISECONDS)
+    def notify(self, text: str) -> None:
+        self.showMessage(text, MESSAGE_MILLISECONDS)
 
     def watch(self, worker: Worker, stop: Callable[[], None] | None = None) -> "JobProgressBar":
         self.insertPermanentWidget(0, status := JobProgressBar(worker, stop))
@@ -55,7 +56,7 @@ class StatusBar(QStatusBar):
 
 
 class JobProgressBar(QWidget):
-    """Shows a worker's job while it runs. It looks a few times a second, so that a job may report as often as it
+    """Shows a worker's job while it runs. It polls a few times a second, so that a job may report as often as it
     likes, and a quick one never flashes up."""
 
     def __init__(self, worker: Worker, stop: Callable[[], None] | None = None) -> None:
@@ -64,17 +65,9 @@ class JobProgressBar(QWidget):
         self.text = label()
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(160)
-        self.stop = QToolButton(self)
-        self.stop.setText("Stop")
-        self.stop.setToolTip("Stop this job")
+        self.stop = tool_button("Stop", "Stop this job", stop)
+        self.setLayout(hbox(None, self.text, self._bar, self.stop, margins=(8, 0, 4, 0)))
         self.stop.setVisible(stop is not None)
-        if stop:
-            self.stop.clicked.connect(lambda: stop())
-        row = QHBoxLayout(self)
-        row.setContentsMargins(8, 0, 4, 0)
-        row.addStretch()
-        for widget in (self.text, self._bar, self.stop):
-            row.addWidget(widget)
         self._timer = QTimer(self, interval=200)
         self._timer.timeout.connect(self._refresh)
         worker.changed.connect(self._watch)
@@ -89,8 +82,8 @@ class JobProgressBar(QWidget):
 
     def _refresh(self) -> None:
         if job := self._worker.job:
-            stage = job.stage
-            left = "" if stage.seconds_left is None else f", {clock(stage.seconds_left + 0.5, 0)} left"
+            stage = job.status
+            left = "" if stage.seconds_left is None else f", {format_time(stage.seconds_left + 0.5, 0)} left"
             share = f" {stage.done / stage.total:.0%}" if stage.total else "…"
             self.text.setText(f"{stage.name[:1].upper()}{stage.name[1:]}{share}{left}")
             self._bar.setRange(0, 1000 if stage.total else 0)

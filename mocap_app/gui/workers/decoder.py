@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from mocap_app.video.previews import Previews
 
 _JUMP = 5
-"""More frames than this."""
-_LULL = 0.4
+"""A seek of more frames than this shows a preview first."""
+_IDLE = 0.4
 """Seconds without a request after which previews are made again."""
 
 
@@ -45,8 +45,8 @@ class Decoder(QObject):
         self.worker.cancel()
         self._previewer.cancel()
         if self.previews and self.video:
-            for tidy in (self.previews.close, self.video.close, self._picture.cache_clear):
-                self.worker.afterwards(tidy)
+            for function in (self.previews.close, self.video.close, self._picture.cache_clear):
+                self.worker.enqueue(function)
         self.video, self.previews, self._asked = video, None, time.perf_counter()
         if video:
             from mocap_app.video.previews import Previews
@@ -65,17 +65,16 @@ class Decoder(QObject):
         self.worker.submit_newest(
             "Decoding", lambda _: self._picture(video, frame, longest_side), show, self.failed.emit
         )
-        # Someone who steps will step again.
+        # After a step, prefetch the next frame in that direction.
         if abs(step) == 1 and 0 <= frame + step < len(video.clip.times):
-            self.worker.submit(
-                "Decoding", lambda _: self._picture(video, frame + step, longest_side), lambda _: None, self.failed.emit
-            )
+            ahead = partial(self._picture, video, frame + step, longest_side)
+            self.worker.submit("Decoding", lambda _: ahead(), lambda _: None, self.failed.emit)
 
     def _busy(self) -> bool:
-        return self._others_busy() or time.perf_counter() - self._asked < _LULL or self.worker.job is not None
+        return self._others_busy() or time.perf_counter() - self._asked < _IDLE or self.worker.job is not None
 
     def _show(self, frame: int, asked: float, sharp: bool, picture: QImage | None) -> None:
-        """Unless a later request has been answered first, or this one better."""
+        """Emit the picture, unless a newer one, or the decoded one of this preview, is already on screen."""
         if picture is not None and (asked > self._shown or (sharp and asked == self._shown)):
             self._shown = asked
             (self.decoded if sharp else self.previewed).emit(frame, picture)

@@ -39,7 +39,8 @@ class KeypointSource:
     """The video that a keypoint file belongs to, or else what the user knows of it."""
 
     video: Path | None
-    fps: float
+    fps: float | None
+    """None leaves the rate to the file's timestamps."""
     size: tuple[int, int] | None
 
 
@@ -63,11 +64,11 @@ class BatchOptions:
     options: ExportOptions = field(default_factory=ExportOptions)
 
 
-def warm_up() -> Plugins:
+def preload() -> Plugins:
     """Import the libraries of the 3D view and the plots, and read the plugins."""
     for module in ("mocap_app.gui.panes.viewport.drawing", "mocap_app.kinematics.angles", "pyqtgraph"):
         import_module(module)
-    # Or the collector would walk through all of that now and then, and stall the window for over 50 ms.
+    # Otherwise each full garbage collection would scan those modules, and stall the window for over 50 ms.
     gc.freeze()
     return Plugins(list(registry.models()), list(registry.detectors()), registry.exporters(), registry.broken())
 
@@ -79,7 +80,7 @@ def device_name(device: str) -> str:
 
 
 def open_file(path: Path, progress: Progress) -> OpenedFile | None:
-    """None for a keypoint file, which needs more to be known."""
+    """None for a keypoint file, about which the user must first be asked."""
     from mocap_app.formats.keypoint_files import is_keypoint_file
     from mocap_app.video import Video
 
@@ -131,19 +132,19 @@ def add_person(
 
 
 def export(
-    take: Take, path: Path, exporter: Exporter, options: ExportOptions, agreed: Collection[Path], progress: Progress
+    take: Take, path: Path, exporter: Exporter, options: ExportOptions, confirmed: Collection[Path], progress: Progress
 ) -> list[Path]:
-    """`agreed` holds the files that the user has agreed to replace."""
+    """`confirmed` holds the files that the user has agreed to replace."""
     from mocap_app.formats.export import export
 
-    return export(take, {path: exporter}, options, progress, confirmed=agreed)
+    return export(take, {path: exporter}, options, progress, confirmed=confirmed)
 
 
-def fulfil(order: BatchOptions, source: Path, progress: Progress) -> "Result":
+def process_clip(options: BatchOptions, source: Path, progress: Progress) -> "Result":
     from mocap_app import batch
 
-    folder = order.folder or source.parent / BESIDE
-    [job] = batch.plan([source], folder, ["mocap", *order.formats], order.options, **vars(order.settings))
+    folder = options.folder or source.parent / BESIDE
+    [job] = batch.plan([source], folder, ["mocap", *options.formats], options.options, **vars(options.settings))
     return batch.run(job, progress)
 
 

@@ -13,6 +13,9 @@ from mocap_app.errors import Cancelled, MocapError
 
 log = logging.getLogger(__name__)
 
+Work = Callable[["Job"], Any]
+Callback = Callable[[Any], None]
+
 
 @dataclass(frozen=True)
 class JobProgress:
@@ -23,11 +26,11 @@ class JobProgress:
 
 
 class Job:
-    """What the two threads know of one piece of work."""
+    """One piece of work: its progress, and whether it has started or been cancelled."""
 
     def __init__(self, title: str, post: Callable[[Callable[[], None]], None]) -> None:
         self.title = title
-        self.stage = JobProgress(title)
+        self.status = JobProgress(title)
         self.started = False
         self.cancelled = False
         self._post = post
@@ -38,14 +41,14 @@ class Job:
         if self.cancelled:
             raise Cancelled
         now = time.monotonic()
-        if stage != self.stage.name or done < self.stage.done:
+        if stage != self.status.name or done < self.status.done:
             self._stage_began = (now, done)
         began, done_then = self._stage_began
         measurable = done > done_then and now - began > 1
         left = (now - began) / (done - done_then) * (total - done) if measurable else None
-        self.stage = JobProgress(stage, done, total, left)
+        self.status = JobProgress(stage, done, total, left)
 
-    def tell(self, receiver: Callable[[Any], None], value: object) -> None:
+    def post(self, receiver: Callback, value: object) -> None:
         """Call `receiver(value)` on the window's thread, unless the job has been cancelled by then."""
         self._post(lambda: None if self.cancelled else receiver(value))
 
@@ -67,30 +70,26 @@ class Worker(QObject):
         """The oldest job whose result is still wanted."""
         return next((job for job in self._jobs if not job.cancelled), None)
 
-    def submit(
-        self, title: str, work: Callable[[Job], Any], done: Callable[[Any], None], failed: Callable[[Exception], None]
-    ) -> None:
+    def submit(self, title: str, work: Work, done: Callback, failed: Callback) -> None:
         """Run `work` on the thread, then `done` with its result or `failed` with its error on the window's."""
         job = Job(title, self._posted.emit)
         self._jobs.append(job)
         self._thread.submit(self._run, job, work, done, failed)
         self.changed.emit()
 
-    def submit_newest(
-        self, title: str, work: Callable[[Job], Any], done: Callable[[Any], None], failed: Callable[[Exception], None]
-    ) -> None:
+    def submit_newest(self, title: str, work: Work, done: Callback, failed: Callback) -> None:
         """The newest request wins: a job that is running finishes and reports, and those that wait are dropped."""
         for job in self._jobs:
             if not job.started:
                 job.cancelled = True
         self.submit(title, work, done, failed)
 
-    def afterwards(self, tidy: Callable[[], None]) -> None:
-        """Run `tidy` once the jobs before it have ended. It cannot be cancelled."""
-        self._thread.submit(tidy)
+    def enqueue(self, function: Callable[[], None]) -> None:
+        """Run `function` once the jobs before it have ended. It cannot be cancelled."""
+        self._thread.submit(function)
 
     def cancel(self) -> None:
-        """Stop every job at its next report. None of them is heard from again."""
+        """Stop every job at its next report. None of their callbacks is called."""
         for job in self._jobs:
             job.cancelled = True
         self.changed.emit()
@@ -99,9 +98,7 @@ class Worker(QObject):
         self.cancel()
         self._thread.shutdown()
 
-    def _run(
-        self, job: Job, work: Callable[[Job], Any], done: Callable[[Any], None], failed: Callable[[Exception], None]
-    ) -> None:
+    def _run(self, job: Job, work: Work, done: Callback, failed: Callback) -> None:
         job.started = True
         receiver, outcome = done, None
         try:
@@ -114,7 +111,7 @@ class Worker(QObject):
             receiver, outcome = failed, error
         self._posted.emit(lambda: self._finish(job, receiver, outcome))
 
-    def _finish(self, job: Job, receiver: Callable[[Any], None], outcome: object) -> None:
+    def _finish(self, job: Job, receiver: Callback, outcome: object) -> None:
         self._jobs.remove(job)
         if not job.cancelled:
             receiver(outcome)

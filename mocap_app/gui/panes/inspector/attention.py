@@ -53,7 +53,7 @@ class AttentionFigure(Figure):
 
     @property
     def _layers(self) -> list[int]:
-        return self.choice.layers_of(len(self.values.layers))
+        return self.options.layers_of(len(self.values.layers))
 
     @property
     def _labels(self) -> int:
@@ -78,10 +78,10 @@ class AttentionFigure(Figure):
             corner = room.topLeft() + QPointF(column * (side + _GAP), LINE + row * (side + LINE))
             self.boxes[layer] = QRectF(corner.x(), corner.y(), side, side)
         self.bar.setGeometry(QRectF(room.x() + self._columns * (side + _GAP), room.y() + LINE - 2, _BAR, side + 4))
-        self._fill([self.values.map(layer, self.choice.head) for layer in layers])
+        self._fill([self.values.map(layer, self.options.head) for layer in layers])
 
     def _fill(self, maps: list[np.ndarray]) -> None:
-        if self.choice.scale_each:
+        if self.options.scale_each:
             maps = [(each - each.min()) / (np.ptp(each) or 1) for each in maps]
         levels = 0, float(max(each.max() for each in maps))
         self.bar.setLevels(levels)
@@ -95,9 +95,9 @@ class AttentionFigure(Figure):
             image.setImage(np.kron(values, np.ones((_SAVED_CELL,) * 2)) if self.saving else values, levels=levels)
             image.setRect(box)
 
-    def cell_at(self, place: QPointF) -> Cell | None:
+    def cell_at(self, position: QPointF) -> Cell | None:
         for layer, box in self.boxes.items():
-            row, column = ((place - box.topLeft()) / self._cell_side(layer)).toTuple()[::-1]  # type: ignore[index]
+            row, column = ((position - box.topLeft()) / self._cell_side(layer)).toTuple()[::-1]  # type: ignore[index]
             if min(row, column) >= 0 and max(row, column) < self._cells(layer):
                 return Cell(layer, int(row), int(column))
         return None
@@ -120,23 +120,23 @@ class AttentionFigure(Figure):
     @property
     def readout(self) -> str:
         for cell in self._marked():
-            labels, value = self.values.labels(cell.layer), self.values.map(cell.layer, self.choice.head)
+            labels, value = self.values.labels(cell.layer), self.values.map(cell.layer, self.options.head)
             return (
                 f"Layer {cell.layer}: {labels[cell.row]} → {labels[cell.column]} = {value[cell.row, cell.column]:.4f}"
             )
         return ""
 
     def draw(self, painter: QPainter) -> None:
-        head = f"head {self.choice.head}" if self.choice.head else "mean of the heads"
-        scale = ", each map scaled from 0 to 1" if self.choice.scale_each else ""
+        head = f"head {self.options.head}" if self.options.head else "mean of the heads"
+        scale = ", each map scaled from 0 to 1" if self.options.scale_each else ""
         top = QRectF(MARGIN, MARGIN / 2, self.width() - 2 * MARGIN, LINE)
         if self.readout:
-            self.write(painter, top, self.readout, LEFT)
+            self.draw_text(painter, top, self.readout, LEFT)
         else:
             title = f"{self.values.title}, frame {self.frame}, {head}{scale}"
-            self.write(painter, top, title, LEFT, self.colours.muted)
+            self.draw_text(painter, top, title, LEFT, self.colours.muted)
         for layer, box in self.boxes.items():
-            self.write(painter, QRectF(box.x(), box.y() - LINE, box.width(), LINE), f"Layer {layer}", CENTRE)
+            self.draw_text(painter, QRectF(box.x(), box.y() - LINE, box.width(), LINE), f"Layer {layer}", CENTRE)
         marked = self._marked()
         for index, layer in enumerate(self.boxes):
             self._draw_labels(painter, layer, index, marked[0] if marked else None)
@@ -167,10 +167,10 @@ class AttentionFigure(Figure):
                 for axis in ("row", "column")
             )
             if index % self._columns == 0:
-                self.write(painter, QRectF(0, box.y() + at * side, box.x() - 4, side), labels[at], RIGHT, row)
+                self.draw_text(painter, QRectF(0, box.y() + at * side, box.x() - 4, side), labels[at], RIGHT, row)
             if index + self._columns >= len(self.boxes):
                 under = QRectF(box.x() + at * side, box.bottom() + 4, side, self._labels)
-                self.write_upward(painter, under, labels[at], RIGHT, column)
+                self.draw_vertical_text(painter, under, labels[at], RIGHT, column)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()

@@ -1,4 +1,4 @@
-"""What the three panels share: a bar of choices, a figure or else the reason for none, notes, and saving."""
+"""What the three panels share: a toolbar, a figure or else the reason for none, notes, and saving."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget, QToolButton, Q
 
 from mocap_app.gui import theme
 from mocap_app.gui.panes.inspector.figure import Figure
-from mocap_app.gui.widgets.controls import THEME_CHANGED, action, column, label, spring, toolbar, tooltip
+from mocap_app.gui.widgets.controls import THEME_CHANGED, action, label, spacer, tool_button, toolbar, tooltip
 from mocap_app.gui.widgets.icons import icon
+from mocap_app.gui.widgets.layouts import NO_MARGINS, vbox
 from mocap_app.inspection.options import FigureOptions
 from mocap_app.inspection.values import Numbers
 
@@ -21,29 +22,30 @@ NOBODY = "There is nobody to inspect yet."
 
 
 class Panel(QWidget):
-    save_wanted = Signal(str)
+    save_requested = Signal(str)
     """The file's suffix."""
     FIGURE: ClassVar[type[Figure]]
     figure: Any
 
     def __init__(self, *controls: QWidget | QAction) -> None:
         super().__init__()
-        self.in_sight = False
-        self.choice = FigureOptions()
+        self.active = False
+        self.options = FigureOptions()
         self.values: Any = None
         self.person = self.frame = 0
         self.numbers: Callable[[], Numbers] = dict
-        self.save = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.save = tool_button("Save", "Save this figure, or its numbers")
         self.save.setIcon(icon("save"))
-        self.save.setText("Save")
+        self.save.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.save.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.save.setToolTip("Save this figure, or its numbers")
         self.save.setMenu(menu := QMenu(self))
-        menu.addActions([action(self, f"{kind}…", partial(self.save_wanted.emit, end)) for end, kind in KINDS.items()])
+        menu.addActions(
+            [action(self, f"{kind}…", partial(self.save_requested.emit, end)) for end, kind in KINDS.items()]
+        )
         self.note = label(role="muted")
         self.note.setContentsMargins(8, 3, 8, 0)
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.controls = toolbar(*controls, spring(), self.save)
+        self.controls = toolbar(*controls, spacer(), self.save)
 
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -52,9 +54,8 @@ class Panel(QWidget):
         self._pages.setMinimumSize(260, 90)
         self._pages.addWidget(self.message)
         self._add_figure()
-        column(self, self._pages)
-        self.layout().addWidget(self.note)  # type: ignore[union-attr]
-        self.say("")
+        self.setLayout(vbox(self._pages, self.note, expand=self._pages, spacing=0, margins=NO_MARGINS))
+        self.show_message("")
 
     def _add_figure(self) -> None:
         self.figure = self.FIGURE(theme.current())
@@ -71,7 +72,7 @@ class Panel(QWidget):
             self._add_figure()
             self.redraw()
 
-    def say(self, message: str) -> None:
+    def show_message(self, message: str) -> None:
         """In place of the figure."""
         self.values = None
         self.message.setText(message)
@@ -87,12 +88,12 @@ class Panel(QWidget):
         self.note.setText(note)
         self.note.setToolTip(tooltip(note))
 
-    def choose(self, **changes: Any) -> None:
-        self.choice = replace(self.choice, **changes)
+    def set_options(self, **changes: Any) -> None:
+        self.options = replace(self.options, **changes)
         self.redraw()
 
     def redraw(self) -> None:
         self.save.setEnabled(self.values is not None)
         self._pages.setCurrentWidget(self.message if self.values is None else self.figure)
         if self.values is not None:
-            self.figure.present(self.values, self.frame, self.choice)
+            self.figure.present(self.values, self.frame, self.options)

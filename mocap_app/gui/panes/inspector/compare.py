@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from mocap_app.gui.panes.inspector.figure import CENTRE, LINE, MARGIN, Figure, draw_segments, links, on_axes
+from mocap_app.gui.painting import draw_lines
+from mocap_app.gui.panes.inspector.figure import CENTRE, LINE, MARGIN, Figure, on_axes, to_pairs
 from mocap_app.gui.state.frames import row_of
 from mocap_app.gui.theme import GHOST, Theme
 from mocap_app.inspection.values import Comparison
@@ -57,9 +58,9 @@ class CompareFigure(Figure):
         unbroken = frames[first[1:]] - frames[first[1:] - 1] == 1
         for curve, colour in ((values.farthest, self.colours.muted), (values.mean, self.colours.text)):
             points = on_axes(self._plot, values.times[first], np.maximum.reduceat(curve, first))
-            draw_segments(painter, links(points)[unbroken], colour, 1)
+            draw_lines(painter, to_pairs(points)[unbroken], colour, 1)
         now = np.interp([self.frame], frames, values.times)
-        draw_segments(painter, on_axes(self._plot, now, np.array(self._plot.viewRange()[1])), self.colours.accent, 1.5)
+        draw_lines(painter, on_axes(self._plot, now, np.array(self._plot.viewRange()[1])), self.colours.accent, 1.5)
 
     def _draw_poses(self, painter: QPainter, row: int, *colours: str) -> None:
         values = self.values
@@ -71,9 +72,9 @@ class CompareFigure(Figure):
             scale = min(box.width() / width, (box.height() - LINE) / height)
             middle = box.center().x(), box.center().y() - LINE / 2
             for pose, colour in zip(flat * scale + middle, colours, strict=True):
-                draw_segments(painter, pose[_BONES], colour, 2.2)
+                draw_lines(painter, pose[_BONES], colour, 2.2)
             foot = QRectF(box.x(), box.bottom() - LINE, box.width(), LINE)
-            self.write(painter, foot, name, CENTRE, self.colours.muted)
+            self.draw_text(painter, foot, name, CENTRE, self.colours.muted)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         view = self._plot.getViewBox()

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QResizeEvent
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
 from PySide6.QtWidgets import QGraphicsRectItem
 
 from mocap_app.gui.theme import THEMES, Theme
@@ -22,7 +21,6 @@ LEFT, RIGHT = (
     Qt.AlignmentFlag.AlignVCenter | side for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
 CENTRE = Qt.AlignmentFlag.AlignCenter
-_PNG_SCALE = 2
 
 
 class _PainterItem(QGraphicsRectItem):
@@ -44,14 +42,14 @@ class Figure(pg.GraphicsView):
         self.values: Any = None
         super().__init__(background=colours.base)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.colours, self.choice, self.frame = colours, FigureOptions(), 0
+        self.colours, self.options, self.frame = colours, FigureOptions(), 0
         self.saving = colours is PAPER
-        self._sheet = _PainterItem(self)
-        self._sheet.setZValue(1)
-        self.addItem(self._sheet)
+        self._painter_item = _PainterItem(self)
+        self._painter_item.setZValue(1)
+        self.addItem(self._painter_item)
 
-    def present(self, values: Any, frame: int, choice: FigureOptions) -> None:
-        self.values, self.frame, self.choice = values, frame, choice
+    def present(self, values: Any, frame: int, options: FigureOptions) -> None:
+        self.values, self.frame, self.options = values, frame, options
         self._refresh()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -60,9 +58,9 @@ class Figure(pg.GraphicsView):
             self._refresh()
 
     def _refresh(self) -> None:
-        self._sheet.setRect(self.rect())
+        self._painter_item.setRect(self.rect())
         self.arrange(QRectF(self.rect()).adjusted(MARGIN, MARGIN / 2, -MARGIN, -MARGIN / 2))
-        self._sheet.update()
+        self._painter_item.update()
 
     def arrange(self, room: QRectF) -> None:
         raise NotImplementedError
@@ -92,25 +90,25 @@ class Figure(pg.GraphicsView):
         self.addItem(plot)
         return plot
 
-    def write(
+    def draw_text(
         self, painter: QPainter, box: QRectF, text: str, align: Qt.AlignmentFlag = CENTRE, colour: str = ""
     ) -> None:
         painter.setPen(QColor(colour or self.colours.text))
         painter.drawText(box, align | Qt.TextFlag.TextDontClip, text)
 
-    def write_upward(self, painter: QPainter, box: QRectF, text: str, *style: Any) -> None:
+    def draw_vertical_text(self, painter: QPainter, box: QRectF, text: str, *style: Any) -> None:
         painter.save()
         painter.translate(box.bottomLeft())
         painter.rotate(-90)
-        self.write(painter, QRectF(0, 0, box.height(), box.width()), text, *style)
+        self.draw_text(painter, QRectF(0, 0, box.height(), box.width()), text, *style)
         painter.restore()
 
     def legend(self, painter: QPainter, corner: QPointF, entries: Sequence[tuple[str, str, str]]) -> None:
         """A line of (sign, its colour, its meaning)."""
         box = QRectF(corner.x(), corner.y(), 0, LINE)
-        for sign, colour, meaning in entries:
-            for text, shade, gap in ((sign, colour, 4), (meaning, self.colours.muted, 14)):
-                self.write(painter, box, text, LEFT, shade)
+        for marker, colour, meaning in entries:
+            for text, shade, gap in ((marker, colour, 4), (meaning, self.colours.muted, 14)):
+                self.draw_text(painter, box, text, LEFT, shade)
                 box.translate(painter.fontMetrics().horizontalAdvance(text) + gap, 0)
 
 
@@ -128,44 +126,6 @@ def on_axes(plot: pg.PlotItem, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.stack(np.broadcast_arrays(x, y), -1)
 
 
-def links(curves: np.ndarray) -> np.ndarray:
-    """The segments of curves (..., N, 2)."""
+def to_pairs(curves: np.ndarray) -> np.ndarray:
+    """Polylines (..., N, 2) as pairs of points (..., N - 1, 2, 2)."""
     return np.stack([curves[..., :-1, :], curves[..., 1:, :]], -2)
-
-
-def draw_segments(painter: QPainter, ends: np.ndarray, colour: QColor | str, width: float) -> None:
-    """Lines between pairs of points (..., 2, 2)."""
-    x, y = ends.reshape(-1, 2).T
-    painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawPath(pg.arrayToQPath(x, y, connect="pairs", finiteCheck=False))
-
-
-def picture(kind: type[Figure], values: Any, frame: int, choice: FigureOptions, suffix: str) -> bytes:
-    """The figure as the bytes of a `.png` or an `.svg` file."""
-    figure = kind(PAPER)
-    figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    figure.present(values, frame, choice)
-    figure.resize(size := figure.page_size())
-    figure.show()
-    file = QBuffer()
-    file.open(QBuffer.OpenModeFlag.WriteOnly)
-    if suffix == ".svg":
-        page = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        page.setOutputDevice(file)
-        page.setSize(size)
-        page.setViewBox(figure.rect())
-        page.setResolution(figure.logicalDpiX())
-        page.setTitle(f"Frame {frame}")
-        page.setDescription("")
-        with QPainter(page) as painter:
-            figure.render(painter, QRectF(figure.rect()), figure.rect())
-    else:
-        image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(_PNG_SCALE)
-        with QPainter(image) as painter:
-            figure.render(painter, QRectF(figure.rect()), figure.rect())
-        image.save(file, "PNG")  # type: ignore[call-overload]
-    figure.hide()
-    figure.deleteLater()
-    return bytes(file.data().data())

@@ -3,9 +3,10 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QToolButton, QWidget
 
-from mocap_app.gui.widgets.controls import label
+from mocap_app.gui.widgets.controls import label, tool_button
+from mocap_app.gui.widgets.layouts import hbox
 
 _LEGIBLE = 3
 """So many layers can be read side by side. Of more, the first and the last are shown until others are picked."""
@@ -22,21 +23,18 @@ class LayerPicker(QWidget):
         """That for all the layers, then one for each."""
         self._count = 0
         self._layers: tuple[int, ...] = ()
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(4, 0, 8, 0)
-        self._row.setSpacing(2)
-        self._row.addWidget(label("Layer ", "muted"))
+        self._row = hbox(label("Layer ", "muted"), spacing=2, margins=(4, 0, 8, 0))
+        self.setLayout(self._row)
 
-    def choice_of(self, count: int) -> tuple[int, ...]:
-        """Offer so many layers, and give those that are picked, as `FigureOptions` has them."""
+    def picked_of(self, count: int) -> tuple[int, ...]:
+        """Show buttons for `count` layers. Returns the picked layers, as `FigureOptions` has them."""
         if count != self._count:
             self._count, self._layers = count, (1, count) if count > _LEGIBLE else ()
         for number in range(len(self.buttons), count + 1):
-            button = QToolButton(autoRaise=True)
-            button.setText(f" {number or 'All'} ")
+            tip = "Ctrl-click to see several side by side" if number else "Every layer side by side"
+            button = tool_button(f" {number or 'All'} ", tip, partial(self._pick, number))
             button.setCheckable(True)
-            button.setToolTip("Ctrl-click to see several side by side" if number else "Every layer side by side")
-            button.clicked.connect(partial(self._pick, number))
+            button.setAutoRaise(True)
             self.buttons.append(button)
             self._row.addWidget(button)
         for number, button in enumerate(self.buttons):
@@ -44,7 +42,7 @@ class LayerPicker(QWidget):
             button.setChecked(number in (self._layers or (0,)))
         return self._layers
 
-    def _pick(self, number: int, *checked: bool) -> None:
+    def _pick(self, number: int) -> None:
         adding = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
         self._layers = tuple(sorted({number} ^ set(self._layers if adding else ()))) if number else ()
         self.picked.emit()

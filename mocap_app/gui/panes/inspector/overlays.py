@@ -1,4 +1,4 @@
-"""What the inspector draws in the other panes: lit joints on the video, and a lane on the timeline."""
+"""What the inspector draws in the other panes: highlighted joints on the video, and a lane on the timeline."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -25,21 +25,21 @@ def joint_for(name: str) -> int:
     return JOINT[name if not nearest else nearest if nearest in JOINT else f"{side}_{nearest}"]
 
 
-def in_picture(sketch: Pose2D, name: str) -> np.ndarray:
+def locate(pose: Pose2D, name: str) -> np.ndarray:
     """Where a joint or keypoint is, in the clip's pixels."""
-    points = sketch.points[[sketch.names.index(keypoint) for keypoint in KEYPOINTS]]  # A mirrored clip's are exchanged.
+    points = pose.points[[pose.names.index(keypoint) for keypoint in KEYPOINTS]]  # A mirrored clip's are exchanged.
     return points[KEYPOINTS.index(name)] if name in KEYPOINTS else TO_JOINTS[JOINT[name]] @ points
 
 
-def light_joints(painter: QPainter, names: tuple[str, ...], places: np.ndarray) -> None:
-    """Rings at `places` (2, 2) on screen, joined."""
-    points = [QPointF(x, y) for x, y in places]
+def draw_highlights(painter: QPainter, names: tuple[str, ...], points_2d: np.ndarray) -> None:
+    """Rings at `points_2d` (2, 2) on screen, joined."""
+    points = [QPointF(x, y) for x, y in points_2d]
     painter.setPen(QPen(QColor("white"), 1.5, Qt.PenStyle.DashLine))
     painter.drawLine(points[0], points[1])
-    upper = int(places[:, 1].argmin())
+    upper = int(points_2d[:, 1].argmin())
     for index, name in enumerate(dict.fromkeys(names)):
-        painter.setBrush(theme.faded(theme.LIT[index], 0.3))
-        painter.setPen(QPen(QColor(theme.LIT[index]), 2.5))
+        painter.setBrush(theme.faded(theme.HIGHLIGHTS[index], 0.3))
+        painter.setPen(QPen(QColor(theme.HIGHLIGHTS[index]), 2.5))
         painter.drawEllipse(points[index], _RING, _RING)
         rise = -_RING - 4 if index == upper else _RING + 8 + painter.fontMetrics().height()
         overlay.tag(painter, name.replace("_", " "), points[index] + QPointF(0, rise))

@@ -8,18 +8,18 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter
 
 from mocap_app.gui import theme
-from mocap_app.gui.painting import to_qimage
-from mocap_app.gui.panes.inspector.figure import LINE, MARGIN, Figure, draw_segments, links, on_axes
+from mocap_app.gui.painting import draw_lines, to_qimage
+from mocap_app.gui.panes.inspector.figure import LINE, MARGIN, Figure, on_axes, to_pairs
 from mocap_app.gui.theme import Theme
 from mocap_app.inspection.values import Sampling
 from mocap_app.skeleton import JOINT, JOINTS
 
 START, LEARNED = "#ffa01e", "#ff2ee6"
-# Dark and cold, so that both kinds of point stand out everywhere on a map.
+# Dark blue, so that both kinds of point stand out everywhere on a map.
 _SHADES = pg.ColorMap([0, 0.55, 1], ["#070b1c", "#1c5a78", "#a9dcd6"]).getLookupTable(nPts=256, alpha=False)
 _CROSS = np.array([[(-1, -1), (1, 1)], [(-1, 1), (1, -1)]])
 _PLUS = np.array([[(-1.3, 0), (1.3, 0)], [(0, -1.3), (0, 1.3)]])
-"""The start's sign. The two kinds of point differ in more than hue."""
+"""The marker of a start point. The two kinds of point differ in more than hue."""
 _GAP = 4
 _PLOT = 190
 """The width of the plot."""
@@ -58,14 +58,14 @@ class SamplingFigure(Figure):
 
     @property
     def _layers(self) -> list[int]:
-        return self.choice.layers_of(len(self.values.learned))
+        return self.options.layers_of(len(self.values.learned))
 
     @property
     def _joints(self) -> list[int]:
-        return [JOINT[self.choice.joint]] if self.choice.joint else list(range(len(JOINTS)))
+        return [JOINT[self.options.joint]] if self.options.joint else list(range(len(JOINTS)))
 
     def arrange(self, room: QRectF) -> None:
-        self._aim()
+        self._fit_to_points()
         self._pictures = [to_qimage(self.values.image), *(_shaded(level) for level in self.values.strengths)]
         self.tiles, self._headings = [], []
         grid = room.adjusted(0, LINE, -_PLOT - MARGIN, 0)
@@ -76,14 +76,14 @@ class SamplingFigure(Figure):
         self._plot.setGeometry(QRectF(last.right() + MARGIN, grid.top() + LINE, width, height))
         self._scale_plot()
 
-    def _aim(self) -> None:
+    def _fit_to_points(self) -> None:
         """Show the square that holds the points. For the whole body, no more than the crop."""
         points = np.concatenate([self.values.start[None], self.values.learned])[[0, *self._layers]]
         points = points[:, self._joints].reshape(-1, 2)
-        points = points if self.choice.joint else points.clip(0.05, 0.95)
+        points = points if self.options.joint else points.clip(0.05, 0.95)
         self._side = max(float(np.ptp(points, axis=0).max()) + 0.1, _CLOSEST)
         self._corner = (points.min(0) + points.max(0) - self._side) / 2
-        if not self.choice.joint:
+        if not self.options.joint:
             self._corner = self._corner.clip(0, 1 - self._side)
 
     def _names(self) -> list[str]:
@@ -125,30 +125,31 @@ class SamplingFigure(Figure):
     def lengths(self) -> np.ndarray:
         """(curves, L) for the plot: a curve for each joint, or for each point of one joint."""
         lengths = self.values.offset_lengths[:, self._joints]
-        return (lengths[:, 0] if self.choice.joint else lengths.mean(-1)).T
+        return (lengths[:, 0] if self.options.joint else lengths.mean(-1)).T
 
     def _scale_plot(self) -> None:
         count, longest = len(self.values.learned), max(float(self.lengths.max()), 0.1)
-        top = 2 ** (np.ceil(2 * np.log2(longest)) / 2)  # In steps, so that the axis is calm.
+        top = 2 ** (np.ceil(2 * np.log2(longest)) / 2)  # In steps, so that the axis does not change with every frame.
         self._plot.getAxis("bottom").setTicks([[(layer, str(layer)) for layer in range(1, count + 1)]])
         self._plot.setRange(xRange=(0.6, count + 0.4), yRange=(0, 1.05 * top), padding=0)
 
     def _draw_plot(self, painter: QPainter) -> None:
         curves = on_axes(self._plot, np.arange(len(self.values.learned)) + 1, self.lengths)
-        draw_segments(painter, links(curves), theme.faded(self.colours.muted, 0.4), 1)
-        draw_segments(painter, links(curves.mean(0)), LEARNED, 2)
+        draw_lines(painter, to_pairs(curves), theme.faded(self.colours.muted, 0.4), 1)
+        draw_lines(painter, to_pairs(curves.mean(0)), LEARNED, 2)
+        painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(LEARNED))
         for x, y in curves.mean(0):
-            painter.drawEllipse(QPointF(x, y), 2.5, 2.5)
+            painter.drawEllipse(QPointF(x, y), 3.5, 3.5)
 
     def draw(self, painter: QPainter) -> None:
-        whom = (self.choice.joint or "all joints").replace("_", " ")
+        whom = (self.options.joint or "all joints").replace("_", " ")
         entries = [("+", START, "Start"), ("✕", LEARNED, "Learned"), ("", "", f"Frame {self.values.frame}, {whom}")]
         self.legend(painter, QPointF(MARGIN, MARGIN / 2), entries)
         for box, text in self._headings:
             fits = painter.fontMetrics().horizontalAdvance(text) < max(box.width(), box.height())
-            write = self.write_upward if box.height() > box.width() else self.write
-            write(painter, box, text if fits else text.partition(",")[0])
+            draw_text = self.draw_vertical_text if box.height() > box.width() else self.draw_text
+            draw_text(painter, box, text if fits else text.partition(",")[0])
         self._draw_plot(painter)
         for tile in self.tiles:
             painter.save()
@@ -167,21 +168,21 @@ class SamplingFigure(Figure):
 
         learned, offsets = (each[tile.layer - 1, self._joints] for each in (values.learned, values.offsets))
         pixels = tile.box.width() / self._side
-        arm = float(np.clip(pixels / 140, 1.5 if self.choice.joint else 0.5, 4))
+        arm = float(np.clip(pixels / 140, 1.5 if self.options.joint else 0.5, 4))
         # Lines of at most one of the screen's own pixels are several times quicker to draw.
         thin = min(0.6 * arm + 0.2, 1 if self.saving else 1 / self.devicePixelRatio())
-        width = 1.6 if self.choice.joint else thin
+        width = 1.6 if self.options.joint else thin
         joins = self.to_screen(np.stack([learned - offsets, learned], -2), tile)
-        draw_segments(painter, joins, theme.faded("white", 0.8 if self.choice.joint else 0.45), 0.9 * thin)
-        for points, sign, colour in ((values.start[self._joints], _PLUS, START), (learned, _CROSS, LEARNED)):
-            draw_segments(painter, self.to_screen(points, tile)[..., None, None, :] + arm * sign, colour, width)
+        draw_lines(painter, joins, theme.faded("white", 0.8 if self.options.joint else 0.45), 0.9 * thin)
+        for points, marker, colour in ((values.start[self._joints], _PLUS, START), (learned, _CROSS, LEARNED)):
+            draw_lines(painter, self.to_screen(points, tile)[..., None, None, :] + arm * marker, colour, width)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        place = event.position()
-        tile = next((tile for tile in self.tiles if tile.box.contains(place)), None)
+        position = event.position()
+        tile = next((tile for tile in self.tiles if tile.box.contains(position)), None)
         if tile and event.button() == Qt.MouseButton.LeftButton:
             joints = self.to_screen(self.values.start.mean(1), tile)
-            self.joint_clicked.emit(JOINTS[np.linalg.norm(joints - [place.x(), place.y()], axis=1).argmin()])
+            self.joint_clicked.emit(JOINTS[np.linalg.norm(joints - [position.x(), position.y()], axis=1).argmin()])
 
 
 def _shaded(strength: np.ndarray) -> QImage:

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter
 
 from mocap_app.gui import theme
-from mocap_app.gui.state.frames import doubtful, runs
-from mocap_app.gui.widgets.controls import tick
+from mocap_app.gui.state.frames import consecutive_runs, doubtful
+from mocap_app.gui.widgets.controls import tick_label
 from mocap_app.gui.widgets.icons import icon
 from mocap_app.skeleton import CONTACTS, JOINT
 from mocap_app.take import Person
@@ -42,7 +42,7 @@ class Axis:
         """The left edge and width of each run in view, never more of them than there are pixels."""
         frames = frames[(frames >= self.first - 1) & (frames <= self.first + self.frames)]
         per_cell = max(self.frames / self.width, 1)
-        edges = runs((frames / per_cell).astype(int)) * per_cell
+        edges = consecutive_runs((frames / per_cell).astype(int)) * per_cell
         return [(self.x(start), self.x(stop) - self.x(start)) for start, stop in edges]
 
 
@@ -57,7 +57,7 @@ def planted(person: Person, side: str) -> np.ndarray:
 
 
 def brushes(chosen: bool) -> dict[str, QBrush]:
-    """The look of each kind of frame. They differ in more than hue."""
+    """The brush for each kind of frame. They differ in more than hue."""
     colour = theme.current().accent if chosen else theme.current().muted
     return {
         "Seen": QBrush(theme.faded(colour, 1 if chosen else 0.7)),
@@ -110,4 +110,4 @@ def paint_ruler(painter: QPainter, axis: Axis, times: np.ndarray) -> None:
     for seconds in np.arange(np.ceil(start / step), stop // step + 1) * step:
         x = round(axis.x(float(np.interp(seconds, times, numbers))))
         painter.drawLine(x, RULER - 8, x, RULER - 1)
-        painter.drawText(QPointF(x + 4, RULER - 7), tick(seconds, step))
+        painter.drawText(QPointF(x + 4, RULER - 7), tick_label(seconds, step))

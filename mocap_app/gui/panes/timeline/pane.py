@@ -3,22 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import (
-    QBrush,
-    QColor,
-    QContextMenuEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QPen,
-    QPixmap,
-    QResizeEvent,
-    QWheelEvent,
-)
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QBrush, QColor, QContextMenuEvent, QMouseEvent, QPainter, QPen, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from mocap_app.edits import Hide, SetContact, Trim
+from mocap_app.edits import SetContact, Trim
 from mocap_app.gui import theme
 from mocap_app.gui.panes.timeline import lanes
 from mocap_app.gui.panes.timeline.lanes import FEET, HEADER, LANE, RULER, Axis
@@ -36,8 +25,8 @@ LanePainter = Callable[[QPainter, Axis, int], None]
 
 
 class Timeline(QAbstractScrollArea):
-    rename_wanted = Signal()
-    menu_wanted = Signal(QPoint)
+    rename_requested = Signal()
+    menu_requested = Signal(QPoint)
     scrolled = Signal(object)
     """The range of frames in view, after a zoom or a scroll."""
 
@@ -53,8 +42,8 @@ class Timeline(QAbstractScrollArea):
         )
         self._document, self._playhead = document, playhead
         self._in_view = 1
-        self._drawing: QPixmap | None = None
-        self._drawn_in = theme.current()
+        self._background: QPixmap | None = None
+        self._background_theme = theme.current()
         self._extra_lane: LanePainter | None = None
         self._gesture = ""
         self._anchor = self._reached = 0
@@ -86,7 +75,7 @@ class Timeline(QAbstractScrollArea):
         self._in_view = min(max(round(self._in_view / factor), FEWEST_FRAMES), count) if factor else count
         self._lay_out()
         self.horizontalScrollBar().setValue(round(self.axis.first + fixed - self.axis.frame(x)))
-        self._tell_range()
+        self._emit_range()
 
     def sizeHint(self) -> QSize:
         return QSize(600, RULER + 2 * LANE)
@@ -103,7 +92,7 @@ class Timeline(QAbstractScrollArea):
         self._redraw()
 
     def _redraw(self) -> None:
-        self._drawing = None
+        self._background = None
         self.viewport().update()
 
     def _follow(self) -> None:
@@ -112,25 +101,25 @@ class Timeline(QAbstractScrollArea):
             across.setValue(frame if frame < across.value() or not self._gesture else frame - self._in_view + 1)
         self.viewport().update()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
+    def resizeEvent(self, event: QEvent) -> None:
         self._lay_out()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         self._redraw()
         if dx:
-            self._tell_range()
+            self._emit_range()
 
-    def _tell_range(self) -> None:
+    def _emit_range(self) -> None:
         first = self.horizontalScrollBar().value()
         self.scrolled.emit(range(first, first + self._in_view))
 
     def _draw(self) -> QPixmap:
-        """Everything that stays put while the clip plays."""
+        """Everything that does not move while the clip plays."""
         colours, axis, height = theme.current(), self.axis, self.viewport().height()
-        drawing = QPixmap(self.viewport().size() * self.devicePixelRatioF())
-        drawing.setDevicePixelRatio(self.devicePixelRatioF())
-        drawing.fill(QColor(colours.base))
-        with QPainter(drawing) as painter:
+        background = QPixmap(self.viewport().size() * self.devicePixelRatioF())
+        background.setDevicePixelRatio(self.devicePixelRatioF())
+        background.fill(QColor(colours.base))
+        with QPainter(background) as painter:
             painter.setFont(self.font())
             painter.fillRect(0, 0, HEADER, height, QColor(colours.window))
             for index, person in enumerate(self._document.people):
@@ -140,10 +129,8 @@ class Timeline(QAbstractScrollArea):
                 self._extra_lane(painter, axis, self.lane_top(len(self._document.people)))
             lanes.paint_ruler(painter, axis, self._playhead.times)
             if not self._document.people:
-                lanes_area = QRectF(HEADER, RULER, axis.width, height - RULER)
-                painter.drawText(
-                    lanes_area, Qt.AlignmentFlag.AlignCenter, LOOKING if self._document.detecting else NOBODY
-                )
+                text = LOOKING if self._document.detecting else NOBODY
+                painter.drawText(QRectF(HEADER, RULER, axis.width, height - RULER), Qt.AlignmentFlag.AlignCenter, text)
             if take := self._document.take:
                 painter.setClipRect(HEADER, RULER, axis.width, height)
                 painter.setPen(QPen(QColor(colours.text), 1, Qt.PenStyle.DashLine))
@@ -152,20 +139,20 @@ class Timeline(QAbstractScrollArea):
                 for trim in [edit for edit in take.edits if isinstance(edit, Trim)][-1:]:
                     for gone in (range(trim.start), range(trim.stop, self._playhead.count)):
                         painter.fillRect(self._area(gone), QBrush(QColor(colours.line), Qt.BrushStyle.DiagCrossPattern))
-        return drawing
+        return background
 
     def _area(self, frames: range) -> QRectF:
         left, right = self.axis.x(frames.start), self.axis.x(frames.stop)
         return QRectF(left, 0, right - left, self.viewport().height())
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paintEvent(self, event: QEvent) -> None:
         colours, height = theme.current(), self.viewport().height()
-        if self._drawing is None or self._drawn_in is not colours:
-            self._drawing, self._drawn_in = self._draw(), colours
+        if self._background is None or self._background_theme is not colours:
+            self._background, self._background_theme = self._draw(), colours
         with QPainter(self.viewport()) as painter:
-            painter.drawPixmap(0, 0, self._drawing)
+            painter.drawPixmap(0, 0, self._background)
             painter.setClipRect(HEADER, 0, self.axis.width, height)
-            if marks := self._swept if self._gesture in FEET else self._playhead.marks:
+            if marks := self._dragged if self._gesture in FEET else self._playhead.marks:
                 area, colour = self._area(marks), theme.SIDES.get(self._gesture, colours.text)
                 painter.fillRect(area, theme.faded(colour, 0.16))
                 painter.fillRect(QRectF(area.left(), 0, area.width(), 3), QColor(colour))
@@ -177,7 +164,7 @@ class Timeline(QAbstractScrollArea):
             painter.drawPolygon([QPointF(x - 6, RULER - 9), QPointF(x + 6, RULER - 9), QPointF(x, RULER)])
 
     @property
-    def _swept(self) -> range:
+    def _dragged(self) -> range:
         return range(min(self._anchor, self._reached), max(self._anchor, self._reached) + 1)
 
     def _frame_at(self, x: float) -> int:
@@ -195,9 +182,7 @@ class Timeline(QAbstractScrollArea):
         x = event.position().x()
         person, depth = self._lane_at(event.position().y())
         if person and x < lanes.EYE:
-            self._document.edit(
-                "Show person" if person.hidden else "Hide person", Hide(person.number, not person.hidden)
-            )
+            self._document.toggle_hidden(person)
         elif person:
             self._document.choose(person.number)
         if x < HEADER:
@@ -217,26 +202,26 @@ class Timeline(QAbstractScrollArea):
             self._reached = self._frame_at(event.position().x())
             self._playhead.seek(self._reached)
             if self._gesture == "mark":
-                self._playhead.mark(self._swept)
+                self._playhead.mark(self._dragged)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         side, self._gesture = self._gesture, ""
         if side in FEET and (person := self._document.person):
             plant = self._anchor not in lanes.planted(person, side)
-            contact = SetContact(person.number, side, self._swept.start, self._swept.stop, plant)
+            contact = SetContact(person.number, side, self._dragged.start, self._dragged.stop, plant)
             self._document.edit(f"{'Plant' if plant else 'Free'} {side} foot", contact)
         self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if lanes.EYE <= event.position().x() < HEADER and self._lane_at(event.position().y())[0]:
-            self.rename_wanted.emit()
+            self.rename_requested.emit()
         else:
             self.mousePressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if person := self._lane_at(event.pos().y())[0]:
             self._document.choose(person.number)
-        self.menu_wanted.emit(event.globalPos())
+        self.menu_requested.emit(event.globalPos())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 from mocap_app.gui import theme
 from mocap_app.gui.panes.timeline import lanes
 from mocap_app.gui.state.playhead import Playhead
-from mocap_app.gui.widgets.controls import action, clock, label, switch
+from mocap_app.gui.widgets.controls import action, format_time, label, toggle_action
 from mocap_app.gui.widgets.icons import icon
 
 
@@ -20,9 +20,8 @@ class TransportBar(QToolBar):
         last = action(self, "&Last Frame", lambda: playhead.step(playhead.count), "End", "last")
         back = action(self, "P&revious Frame", lambda: playhead.step(-1), "Left", "previous")
         on = action(self, "&Next Frame", lambda: playhead.step(1), "Right", "next")
-        loop = switch(
-            self, "L&oop", playhead.set_looping, False, "Ctrl+L", "loop", "Loop the marked range, or the clip"
-        )
+        tip = "Loop the marked range, or the clip"
+        loop = toggle_action(self, "L&oop", playhead.set_looping, False, keys="Ctrl+L", icon_name="loop", tip=tip)
         mark_in = action(self, "Mark &In", playhead.mark_in, "I", "in", "Start the marked range here")
         mark_out = action(self, "Mark O&ut", playhead.mark_out, "O", "out", "End the marked range here")
         self.groups: list[list[QAction]] = [
@@ -48,11 +47,11 @@ class TransportBar(QToolBar):
         self.addActions([first, back, self._play, on, last, loop, mark_in, mark_out])
         self.addWidget(self._position)
         self.addWidget(_Legend())
-        playhead.marks_changed.connect(self._make_room)
+        playhead.marks_changed.connect(self._fix_label_size)
         playhead.moved.connect(self._show_position)
         playhead.rate_changed.connect(self._show_rate)
 
-    def _make_room(self) -> None:
+    def _fix_label_size(self) -> None:
         """A label of fixed size can change its text without the whole window being laid out again."""
         self._position.setFixedSize(self._position.fontMetrics().size(0, f" {self._text(self._playhead.count - 1)} "))
 
@@ -66,7 +65,7 @@ class TransportBar(QToolBar):
     def _text(self, frame: int) -> str:
         playhead = self._playhead
         rate = f"{playhead.rate}x" if playhead.rate not in (0, 1) else ""
-        return f" {clock(playhead.times[frame])}  frame {frame:>{len(str(playhead.count - 1))}} {rate:>3}"
+        return f" {format_time(playhead.times[frame])}  frame {frame:>{len(str(playhead.count - 1))}} {rate:>3}"
 
 
 class _Legend(QWidget):
@@ -77,7 +76,7 @@ class _Legend(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.setToolTip(
             "Partly unseen: a limb is hidden, and was inferred.\nFilled: nobody was seen, and a short gap is bridged.\n"
-            "Doubtful: worth a look; N goes to the next.\nLeft and right foot: planted on the floor."
+            "Doubtful: worth checking; N goes to the next.\nLeft and right foot: planted on the floor."
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:

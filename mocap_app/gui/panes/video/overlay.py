@@ -33,7 +33,7 @@ class Pose2D:
     pinned: np.ndarray
 
 
-def sketch(person: Person, frame: int, known: np.ndarray, mirrored: bool) -> Pose2D | None:
+def pose_at(person: Person, frame: int, known: np.ndarray, mirrored: bool) -> Pose2D | None:
     """A frame that was filled gets points between those on either side, all marked as guesses."""
     track, names = person.track, tuple(map(other_side, KEYPOINTS)) if mirrored else KEYPOINTS
     if (row := row_of(track.frames, frame)) is not None:
@@ -48,16 +48,16 @@ def sketch(person: Person, frame: int, known: np.ndarray, mirrored: bool) -> Pos
     return Pose2D(person, names, before + (after - before) * (place % 1), known, nothing, nothing)
 
 
-def draw(painter: QPainter, sketch: Pose2D, places: np.ndarray, chosen: bool) -> None:
-    """Draw at `places` (K, 2), the points on screen. Guesses are dashed and hollow; pinned points are square."""
-    points = [QPointF(x, y) for x, y in places.tolist()]
-    known, seen, colours = sketch.known.tolist(), sketch.seen.tolist(), list(map(theme.side_colour, sketch.names))
-    size = min(max(float(np.ptp(places[sketch.known], axis=0).max()) / 90, 1.8), 3.2)
+def draw(painter: QPainter, pose: Pose2D, points_2d: np.ndarray, chosen: bool) -> None:
+    """Draw at `points_2d` (K, 2), the points on screen. Guesses are dashed and hollow; pinned points are square."""
+    points = [QPointF(x, y) for x, y in points_2d.tolist()]
+    known, seen, colours = pose.known.tolist(), pose.seen.tolist(), list(map(theme.side_colour, pose.names))
+    size = min(max(float(np.ptp(points_2d[pose.known], axis=0).max()) / 90, 1.8), 3.2)
     limbs: dict[tuple[str, bool], list[QLineF]] = {}
     for a, b in EDGES:
         if known[a] and known[b]:
-            look = colours[a] if colours[a] == colours[b] else theme.TRUNK, seen[a] and seen[b]
-            limbs.setdefault(look, []).append(QLineF(points[a], points[b]))
+            style = colours[a] if colours[a] == colours[b] else theme.TRUNK, seen[a] and seen[b]
+            limbs.setdefault(style, []).append(QLineF(points[a], points[b]))
     painter.setOpacity(1 if chosen else 0.7)
     for (colour, solid), lines in limbs.items():
         pen = QPen(QColor(colour), size, c=Qt.PenCapStyle.FlatCap)
@@ -68,21 +68,21 @@ def draw(painter: QPainter, sketch: Pose2D, places: np.ndarray, chosen: bool) ->
             pen.setDashPattern([1.5, 1.5])
         painter.setPen(pen)
         painter.drawLines(lines)
-    for index in np.flatnonzero(sketch.known).tolist():
+    for index in np.flatnonzero(pose.known).tolist():
         point, shade = points[index], QColor(colours[index])
         painter.setPen(_OUTLINE if seen[index] else shade)
         painter.setBrush(shade if seen[index] else _OUTLINE)
-        if sketch.pinned[index]:
+        if pose.pinned[index]:
             painter.setPen(QPen(QColor("white"), 1.5))
             painter.drawRect(QRectF(point.x() - 4.5, point.y() - 4.5, 9, 9))
         else:
-            radius = size * (0.8 if sketch.names[index].endswith(_SMALL) else 1.45)
+            radius = size * (0.8 if pose.names[index].endswith(_SMALL) else 1.45)
             painter.drawEllipse(point, radius, radius)
     painter.setOpacity(1)
 
 
 def tag(painter: QPainter, text: str, foot: QPointF, colour: str = "#b0000000") -> None:
-    """A label that stands on `foot`, moved into view if need be."""
+    """A label with the middle of its bottom edge at `foot`, moved into view if need be."""
     metrics, room = painter.fontMetrics(), painter.window()
     text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width() - 20)
     box = QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 4)

@@ -11,7 +11,7 @@ from mocap_app.gui.panes.video import overlay
 from mocap_app.gui.panes.video.overlay import Pose2D
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.state.playhead import Playhead
-from mocap_app.gui.widgets.controls import action, spring, switch, toolbar
+from mocap_app.gui.widgets.controls import action, spacer, toggle_action, toolbar
 from mocap_app.gui.workers.decoder import Decoder
 from mocap_app.keypoints import KEYPOINTS
 
@@ -24,7 +24,7 @@ class VideoPane(QWidget):
     box_drawn = Signal(int, object)
     """The frame, and left, top, right, bottom in the clip's pixels."""
     painted = Signal(object)
-    """The painter, for whoever has marks to add."""
+    """The painter, for other overlays."""
 
     def __init__(self, document: Document, playhead: Playhead, decoder: Decoder) -> None:
         super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
@@ -35,22 +35,25 @@ class VideoPane(QWidget):
         )
         self._document, self._playhead, self._decoder = document, playhead, decoder
         self.frame = 0
-        """That of the skeletons. They wait for the picture of a step or of playback, and go ahead of a jump's."""
+        """The frame of the skeletons. After a jump it changes at once; otherwise, when its picture arrives."""
         self.picture: QImage | None = None
-        self.sketches: list[Pose2D] = []
+        self.poses: list[Pose2D] = []
         self._known: dict[int, np.ndarray] = {}
         self._zoom, self._pan = 1.0, np.zeros(2)
         self._pointer = np.zeros(2)
         self._pressed_at: np.ndarray | None = None
         self._joint: tuple[Pose2D, int] | None = None
         self._moved = False
-        self.skeletons = switch(self, "2D &Skeletons", lambda _: self._resketch(), True, "Ctrl+K", "sticks")
-        self.boxing = switch(
-            self, "&Add Person", lambda _: self._hover(), False, "B", "box", "Draw a box round someone who was missed"
+        self.skeletons = toggle_action(
+            self, "2D &Skeletons", lambda _: self._update_poses(), True, keys="Ctrl+K", icon_name="sticks"
         )
-        fit = action(self, "Fit", self._fit, picture="fit", tip="Show the whole picture, as a double click does")
-        self.controls = toolbar(spring(), self.skeletons, fit)
-        document.clip_changed.connect(self._start_afresh)
+        tip = "Draw a box round someone who was missed"
+        self.box_tool = toggle_action(
+            self, "&Add Person", lambda _: self._hover(), False, keys="B", icon_name="box", tip=tip
+        )
+        fit = action(self, "Fit", self._fit, icon_name="fit", tip="Show the whole picture, as a double click does")
+        self.controls = toolbar(spacer(), self.skeletons, fit)
+        document.clip_changed.connect(self._reset)
         document.take_changed.connect(self._on_take)
         playhead.moved.connect(self._follow)
         decoder.changed.connect(self._request)
@@ -85,7 +88,7 @@ class VideoPane(QWidget):
         self._pan = np.clip(self._pan + offset, -slack, slack)
         self.update()
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self.picture = None
         self._fit()
 
@@ -97,11 +100,11 @@ class VideoPane(QWidget):
         self._request()
         if not self._playhead.rate and abs(self._playhead.frame - self.frame) > 1:
             self.frame = self._playhead.frame
-            self._resketch()
+            self._update_poses()
 
     def _on_take(self) -> None:
         self._known = {person.number: person.track.confidence.max(axis=0) > 0 for person in self._document.shown}
-        self._resketch()
+        self._update_poses()
 
     def _request(self) -> None:
         if self._decoder.video and self._document.clip:
@@ -112,15 +115,15 @@ class VideoPane(QWidget):
 
     def _show(self, frame: int, picture: QImage | None) -> None:
         self.frame, self.picture = frame if self._playhead.rate else self._playhead.frame, picture
-        self._resketch()
+        self._update_poses()
 
-    def _resketch(self) -> None:
+    def _update_poses(self) -> None:
         people = self._document.shown if self.skeletons.isChecked() else []
         mirrored = bool(self._document.take and self._document.take.settings.mirrored)
         known = [(person, points) for person in people if (points := self._known.get(person.number)) is not None]
-        sketches = [overlay.sketch(person, self.frame, points, mirrored) for person, points in known if points.any()]
-        self.sketches = [sketch for sketch in sketches if sketch]
-        self.sketches.sort(key=lambda sketch: sketch.person is self._document.person)  # The chosen one on top.
+        poses = [overlay.pose_at(person, self.frame, points, mirrored) for person, points in known if points.any()]
+        self.poses = [pose for pose in poses if pose]
+        self.poses.sort(key=lambda pose: pose.person is self._document.person)  # The chosen one on top.
         if self._pressed_at is None:
             self._joint = None
         self.update()
@@ -137,13 +140,13 @@ class VideoPane(QWidget):
             else:
                 painter.fillRect(area, QColor("#0d0e10"))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for sketch in self.sketches:
-                chosen, places = sketch.person is self._document.person, self.to_screen(sketch.points)
-                overlay.draw(painter, sketch, places, chosen)
-                body = _rectangle(places[sketch.known])
+            for pose in self.poses:
+                chosen, points_2d = pose.person is self._document.person, self.to_screen(pose.points)
+                overlay.draw(painter, pose, points_2d, chosen)
+                body = _rectangle(points_2d[pose.known])
                 if len(self._document.people) > 1 and body.intersects(self.rect()):
                     above = QPointF(body.center().x(), body.top() - 6 - body.height() / 10)
-                    overlay.tag(painter, sketch.person.name, above, *([colours.accent] if chosen else []))
+                    overlay.tag(painter, pose.person.name, above, *([colours.accent] if chosen else []))
             self.painted.emit(painter)
             self._paint_tool(painter)
 
@@ -158,29 +161,29 @@ class VideoPane(QWidget):
             painter.drawImage(area, picture)
 
     def _paint_tool(self, painter: QPainter) -> None:
-        if self.boxing.isChecked():
+        if self.box_tool.isChecked():
             overlay.tag(painter, "Drag a box round the person. Esc cancels.", QPointF(self.width() / 2, 30))
             if self._pressed_at is not None:
                 painter.setPen(QPen(QColor("white"), 1.5, Qt.PenStyle.DashLine))
                 painter.setBrush(theme.faded(theme.current().accent, 0.2))
                 painter.drawRect(_rectangle(np.array([self._pressed_at, self._pointer])))
         elif self._joint:
-            sketch, index = self._joint
-            x, y = self.to_screen(sketch.points[index])
+            pose, index = self._joint
+            x, y = self.to_screen(pose.points[index])
             painter.setPen(QPen(QColor("white"), 1.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(QPointF(x, y), REACH, REACH)
-            overlay.tag(painter, _spoken(sketch.names[index]), QPointF(x, y - REACH - 6))
+            overlay.tag(painter, _display_name(pose.names[index]), QPointF(x, y - REACH - 6))
 
     def _hover(self) -> None:
         """Find the joint under the pointer."""
         self._joint, nearest = None, float(REACH)
-        for sketch in self.sketches if self._document.editable and not self.boxing.isChecked() else []:
-            distances = np.linalg.norm(self.to_screen(sketch.points) - self._pointer, axis=1)
-            index = int(np.where(sketch.known, distances, np.inf).argmin())
+        for pose in self.poses if self._document.editable and not self.box_tool.isChecked() else []:
+            distances = np.linalg.norm(self.to_screen(pose.points) - self._pointer, axis=1)
+            index = int(np.where(pose.known, distances, np.inf).argmin())
             if distances[index] <= nearest:
-                self._joint, nearest = (sketch, index), distances[index]
-        crosshair = self.boxing.isChecked() or self._joint
+                self._joint, nearest = (pose, index), distances[index]
+        crosshair = self.box_tool.isChecked() or self._joint
         self.setCursor(Qt.CursorShape.CrossCursor if crosshair else Qt.CursorShape.ArrowCursor)
         self.update()
 
@@ -190,7 +193,7 @@ class VideoPane(QWidget):
         self._pointer = self._pressed_at = _position(event)
         self._moved = False
         self._hover()
-        if self._joint or self.boxing.isChecked():
+        if self._joint or self.box_tool.isChecked():
             self._playhead.step(self.frame - self._playhead.frame)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -201,38 +204,38 @@ class VideoPane(QWidget):
         self._moved |= bool(np.abs(self._pointer - self._pressed_at).sum() > QApplication.startDragDistance() / 3)
         if self._joint and self._moved:
             self._move_joint(*self._joint)
-        elif not self._joint and not self.boxing.isChecked():
+        elif not self._joint and not self.box_tool.isChecked():
             self._pan_by(self._pointer - before)
         self.update()
 
     def _move_joint(self, held: Pose2D, index: int) -> None:
-        # A picture that arrives during the drag brings new sketches.
-        for sketch in (held, *self.sketches):
-            if sketch.person.number == held.person.number:
-                sketch.points[index] = self._to_clip(self._pointer)
+        # A picture that arrives during the drag replaces the poses.
+        for pose in (held, *self.poses):
+            if pose.person.number == held.person.number:
+                pose.points[index] = self._to_clip(self._pointer)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed_at, self._pressed_at = self._pressed_at, None
         if pressed_at is None:
             return
-        if self.boxing.isChecked():
+        if self.box_tool.isChecked():
             corners = np.sort(self._to_clip(np.array([pressed_at, self._pointer])), axis=0).clip(0, self._sizes()[0])
             if np.ptp(self.to_screen(corners), axis=0).min() > REACH:
-                self.boxing.setChecked(False)
+                self.box_tool.setChecked(False)
                 self.box_drawn.emit(self.frame, tuple(corners.ravel().tolist()))
         elif self._joint:
-            sketch, index = self._joint
-            if sketch.person is not self._document.person:
-                self._document.choose(sketch.person.number)
+            pose, index = self._joint
+            if pose.person is not self._document.person:
+                self._document.choose(pose.person.number)
             if self._moved:
-                drag = Drag(sketch.person.number, self.frame, KEYPOINTS[index], *sketch.points[index].tolist())
-                self._document.edit(f"Move {_spoken(sketch.names[index])}", drag)
+                drag = Drag(pose.person.number, self.frame, KEYPOINTS[index], *pose.points[index].tolist())
+                self._document.edit(f"Move {_display_name(pose.names[index])}", drag)
         elif not self._moved:
             self._choose_under_pointer()
         self.update()
 
     def _choose_under_pointer(self) -> None:
-        bodies = {s.person.number: _rectangle(self.to_screen(s.points[s.known])) for s in self.sketches}
+        bodies = {s.person.number: _rectangle(self.to_screen(s.points[s.known])) for s in self.poses}
         pointer = QPointF(*self._pointer)
         if hits := [number for number, body in bodies.items() if body.adjusted(-12, -24, 12, 12).contains(pointer)]:
             self._document.choose(min(hits, key=lambda number: (bodies[number].center() - pointer).manhattanLength()))
@@ -260,5 +263,5 @@ def _rectangle(points: np.ndarray) -> QRectF:
     return QRectF(QPointF(*points.min(axis=0)), QPointF(*points.max(axis=0)))
 
 
-def _spoken(keypoint: str) -> str:
+def _display_name(keypoint: str) -> str:
     return keypoint.replace("_", " ")

@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 from scipy.sparse import csr_array
 
 from mocap_app.gui import theme
+from mocap_app.gui.painting import draw_lines
 from mocap_app.gui.panes.viewport.meshes import Mesh, MeshPainter
 from mocap_app.gui.panes.viewport.scene import Scene
 from mocap_app.gui.panes.viewport.viewpoint import Viewpoint
@@ -21,8 +22,8 @@ TRAIL_FRAMES = 300
 """On either side of the playhead."""
 _FLOOR_SPANS = 3.5
 """How far behind the centre the floor has faded away."""
-_ASIDE = 0.55
-"""How far the ghost steps aside, as a share of the person's height."""
+_GHOST_OFFSET = 0.55
+"""The ghost's sideways offset, as a share of the person's height."""
 _LIGHT = np.array([0.35, 0.8, 0.5])
 _TIPPED = [JOINT[name] for name in TIPS]
 _POINTS = (*JOINTS, *TIPS)
@@ -49,45 +50,47 @@ def draw(scene: Scene, meshes: MeshPainter | None) -> QImage:
 
 def _draw_take(painter: QPainter, scene: Scene, take: Take, meshes: MeshPainter | None) -> None:
     view, chosen = scene.viewpoint, scene.chosen
-    if scene.lens:
-        _draw_lines(painter, view.segments(_frustum(take, scene.frame)), QColor(scene.colours.muted))
+    if scene.camera:
+        draw_lines(painter, view.project_lines(_frustum(take, scene.frame)), scene.colours.muted)
     if scene.trail and chosen and not chosen.hidden:
-        _draw_lines(painter, view.segments(_trail(chosen, scene.frame)), QColor(scene.colours.accent), 1.5)
+        draw_lines(painter, view.project_lines(_trail(chosen, scene.frame)), scene.colours.accent, 1.5)
     poses = [pose for person in take.people if (pose := _pose_of(person, scene.frame))]
     own = _pose_of(chosen, scene.frame)
-    ghost = _pose_of(scene.marks.ghost, scene.frame) if own else None
-    aside = view.axes[0] * (ghost[0].height * _ASIDE if ghost and scene.marks.beside else 0)
+    ghost = _pose_of(scene.highlights.ghost, scene.frame) if own else None
+    offset = view.axes[0] * (ghost[0].height * _GHOST_OFFSET if ghost and scene.highlights.beside else 0)
     if meshes and poses:
         bodies = [_body(*pose, chosen=pose == own) for pose in poses]
-        shadows = [Mesh(_grounded(body.vertices), body.faces, np.zeros(3), 0.25, shadow=True) for body in bodies]
-        meshes.paint(painter, [*shadows, *bodies, *([_ghost(*ghost, aside)] if ghost else [])], view)
+        shadows = [Mesh(_shadow_of(body.vertices), body.faces, np.zeros(3), 0.25, shadow=True) for body in bodies]
+        meshes.paint(painter, [*shadows, *bodies, *([_ghost(*ghost, offset)] if ghost else [])], view)
     else:
         if ghost:
-            _draw_lines(painter, view.segments((_points(*ghost) + aside)[_BONES]), QColor(theme.GHOST), 3)
+            draw_lines(painter, view.project_lines((_points(*ghost) + offset)[_BONES]), theme.GHOST, 3)
         for person, row in sorted(poses, key=lambda pose: pose[0].root[pose[1]] @ view.axes[2]):
             _draw_sticks(painter, scene, person, row)
-    if own and scene.marks.lit:
+    if own and scene.highlights.joints:
         painter.setPen(QPen(QColor("black"), 1.5))
-        for (x, y), colour in zip(view.pixels(_points(*own)[list(scene.marks.lit)]), theme.LIT, strict=True):
+        for (x, y), colour in zip(
+            view.project(_points(*own)[list(scene.highlights.joints)]), theme.HIGHLIGHTS, strict=True
+        ):
             painter.setBrush(QColor(colour))
             painter.drawEllipse(QPointF(x, y), 7, 7)
 
 
 def _draw_floor(painter: QPainter, view: Viewpoint, colours: theme.Theme) -> None:
     """Squares of one metre at Y = 0, which fade with distance. It hides nothing that is under it."""
-    whole, spot = QRectF(0, 0, *view.size), view.centre * [1, 0, 1]
+    whole, origin = QRectF(0, 0, *view.size), view.centre * [1, 0, 1]
     if abs(view.elevation) < 1 and not view.perspective:  # Seen edge on.
         painter.fillRect(whole, QColor(colours.base))
-        painter.fillRect(QRectF(0, view.pixels(spot)[1], whole.width(), 1), QColor(colours.muted))
+        painter.fillRect(QRectF(0, view.project(origin)[1], whole.width(), 1), QColor(colours.muted))
         return
     reach = _FLOOR_SPANS * max(view.span, STATURE)
     half = np.ceil(1.5 * reach)
     steps = np.arange(-half, half + 1)
     lines = np.stack(np.broadcast_arrays(steps[:, None], 0, [-half, half]), -1)
     painter.fillRect(whole, QColor(colours.floor))
-    grid = np.vstack([lines, lines[..., ::-1]]) + spot.round()
-    _draw_lines(painter, view.segments(grid), theme.faded(colours.muted, 0.35), 0)
-    far, near = view.pixels(spot + np.outer([reach, 0.1 * reach], np.cross([0, 1, 0], view.axes[0])))[:, 1]
+    grid = np.vstack([lines, lines[..., ::-1]]) + origin.round()
+    draw_lines(painter, view.project_lines(grid), theme.faded(colours.muted, 0.35), 0)
+    far, near = view.project(origin + np.outer([reach, 0.1 * reach], np.cross([0, 1, 0], view.axes[0])))[:, 1]
     fog = QLinearGradient(0, far, 0, near)
     fog.setStops([(0, QColor(colours.base)), (1, theme.faded(colours.base, 0))])
     painter.fillRect(whole, fog)
@@ -100,22 +103,16 @@ def _draw_sticks(painter: QPainter, scene: Scene, person: Person, row: int) -> N
     seen = person.confidence[row, [JOINT[name] for name in _POINTS]] > 0
     colours = [QColor.fromRgbF(*colour) for colour in _tinted(palette, seen, person is scene.chosen)]
     planted = [JOINT[name] for name, down in zip(CONTACTS, person.contacts[row], strict=True) if down]
-    _draw_lines(painter, view.segments(_grounded(points[_BONES])), theme.faded("black", 0.25), 3)
-    pixels = view.pixels(points)
+    draw_lines(painter, view.project_lines(_shadow_of(points[_BONES])), theme.faded("black", 0.25), 3)
+    pixels = view.project(points)
     for bone in _BONES[np.argsort(points[_BONES].sum(1) @ view.axes[2])]:
         if np.isfinite(pixels[bone]).all():
-            _draw_lines(painter, pixels[bone], colours[bone[1]], 3)
+            draw_lines(painter, pixels[bone], colours[bone[1]], 3)
             painter.setPen(Qt.PenStyle.NoPen)
             for joint in bone[bone < len(JOINTS)]:
                 radius = 6.5 if joint in planted else 3.5
                 painter.setBrush(colours[joint])
                 painter.drawEllipse(QPointF(*pixels[joint]), radius, radius)
-
-
-def _draw_lines(painter: QPainter, ends: np.ndarray, colour: QColor, width: float = 1) -> None:
-    """A width of 0 is one of the screen's own pixels, which is by far the quickest."""
-    painter.setPen(QPen(colour, width))
-    painter.drawLines([QLineF(*line) for line in ends.reshape(-1, 4).tolist()])
 
 
 def _pose_of(person: Person | None, frame: int) -> _Pose | None:
@@ -155,18 +152,18 @@ def _body(person: Person, row: int, chosen: bool) -> Mesh:
     return Mesh(vertices, body.faces, _tinted(mannequin.COLOURS[body.zones], seen, chosen) * light)
 
 
-def _ghost(person: Person, row: int, aside: np.ndarray) -> Mesh:
+def _ghost(person: Person, row: int, offset: np.ndarray) -> Mesh:
     body, vertices, light = _posed(person, row)
-    return Mesh(vertices + aside, body.faces, _rgb(theme.GHOST) * light, opacity=0.5)
+    return Mesh(vertices + offset, body.faces, _rgb(theme.GHOST) * light, opacity=0.5)
 
 
-def _grounded(points: np.ndarray) -> np.ndarray:
-    """Their shadow. What is under the floor, as at the foot of stairs, covers its own."""
+def _shadow_of(points: np.ndarray) -> np.ndarray:
+    """Their shadow on the floor. Points below the floor, as at the foot of stairs, stay where they are."""
     return np.minimum(points, [np.inf, 0, np.inf])
 
 
 def _tinted(colours: np.ndarray, seen: np.ndarray, chosen: bool) -> np.ndarray:
-    """Other people, and the parts that were not seen, sink towards grey."""
+    """Other people, and the parts that were not seen, are blended with grey."""
     strength = (0.35 + 0.65 * seen)[:, None] * (1 if chosen else 0.55)
     return strength * colours + (1 - strength) * 0.5
 
@@ -177,7 +174,7 @@ def _rgb(name: str) -> np.ndarray:
 
 
 def _trail(person: Person, frame: int) -> np.ndarray:
-    """The segments of the hips' path, broken where the person is absent."""
+    """The lines of the hips' path, broken where the person is absent."""
     row = nearest_row(person.frames, frame)
     rows = np.arange(max(row - TRAIL_FRAMES, 0), min(row + TRAIL_FRAMES, len(person.frames) - 1))
     rows = rows[person.frames[rows + 1] - person.frames[rows] == 1]
@@ -185,7 +182,7 @@ def _trail(person: Person, frame: int) -> np.ndarray:
 
 
 def _frustum(take: Take, frame: int) -> np.ndarray:
-    """The segments of a small pyramid with the camera's field of view."""
+    """The lines of a small pyramid with the camera's field of view."""
     x, y = np.array([take.clip.width, take.clip.height]) / 2 / take.camera.focal
     points = 0.3 * np.array([(0, 0, 0), (-x, -y, 1), (x, -y, 1), (x, y, 1), (-x, y, 1)])
     ends = points[[[0, 1], [0, 2], [0, 3], [0, 4], [1, 2], [2, 3], [3, 4], [4, 1]]]

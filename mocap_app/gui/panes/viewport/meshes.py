@@ -1,4 +1,4 @@
-"""Draws solid things with vispy, into a picture that is no larger than they are."""
+"""Draws meshes with vispy, into a picture that is no larger than they are."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,8 +29,8 @@ void main() {
     gl_FragColor = opacity * vec4(shade, 1.0);
 }
 """
-_FINENESS = 2
-"""On a coarse screen the picture is drawn this much finer, for smooth edges."""
+_SUPERSAMPLING = 2
+"""The supersampling factor on a screen of low pixel density."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +61,16 @@ class MeshPainter:
 
     def paint(self, painter: QPainter, meshes: Sequence[Mesh], viewpoint: Viewpoint) -> None:
         screen = painter.device().devicePixelRatio()
-        fineness = _FINENESS if screen < _FINENESS else 1
-        casts = [viewpoint.cast(mesh.vertices) for mesh in meshes]
-        corner, size = _bounds(np.vstack(casts), viewpoint, screen)
+        supersampling = _SUPERSAMPLING if screen < _SUPERSAMPLING else 1
+        projected = [viewpoint.homogeneous(mesh.vertices) for mesh in meshes]
+        corner, size = _bounds(np.vstack(projected), viewpoint, screen)
         if size.min() > 0:
-            for cast in casts:
-                cast[:, :2] = ((screen * cast[:, :2] - corner * cast[:, 3:]) * 2 / size - cast[:, 3:]) * [1, -1]
+            for clip_space in projected:
+                clip_space[:, :2] = (
+                    (screen * clip_space[:, :2] - corner * clip_space[:, 3:]) * 2 / size - clip_space[:, 3:]
+                ) * [1, -1]
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            picture = self._render(meshes, casts, (fineness * size).tolist())
+            picture = self._render(meshes, projected, (supersampling * size).tolist())
             painter.drawImage(QRectF(*corner / screen, *size / screen), picture)
 
     def close(self) -> None:
@@ -92,12 +94,12 @@ class MeshPainter:
             self._program.draw("triangles", self._faces)
         # Qt's `toImage` would hold the interpreter lock while the driver draws, and so stall the window.
         rgba = np.ascontiguousarray(gloo.read_pixels((0, 0, *size)))
-        borrowed = QImage(rgba.data, size[0], size[1], QImage.Format.Format_RGBA8888_Premultiplied)
-        return borrowed.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+        view = QImage(rgba.data, size[0], size[1], QImage.Format.Format_RGBA8888_Premultiplied)
+        return view.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
-def _bounds(cast: np.ndarray, viewpoint: Viewpoint, ratio: float) -> tuple[np.ndarray, np.ndarray]:
+def _bounds(clip_space: np.ndarray, viewpoint: Viewpoint, ratio: float) -> tuple[np.ndarray, np.ndarray]:
     """The corner and size of the part of the picture that these points cover, in the screen's own pixels."""
-    pixels = (cast[:, :2] / np.maximum(cast[:, 3:], NEAREST)).T.copy()
+    pixels = (clip_space[:, :2] / np.maximum(clip_space[:, 3:], NEAREST)).T.copy()
     low, high = ratio * np.clip([pixels.min(1), pixels.max(1)], 0, viewpoint.size)
     return np.floor(low), (np.ceil(high) - np.floor(low)).astype(int)

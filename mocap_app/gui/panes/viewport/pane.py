@@ -7,16 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import (
-    QColor,
-    QImage,
-    QMouseEvent,
-    QOffscreenSurface,
-    QOpenGLContext,
-    QPainter,
-    QPaintEvent,
-    QWheelEvent,
-)
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QOffscreenSurface, QOpenGLContext, QPainter, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from mocap_app.gui import theme
@@ -25,7 +16,7 @@ from mocap_app.gui.panes.viewport.viewpoint import Viewpoint
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.state.frames import nearest_row
 from mocap_app.gui.state.playhead import Playhead
-from mocap_app.gui.widgets.controls import THEME_CHANGED, action, spring, switch, toolbar
+from mocap_app.gui.widgets.controls import THEME_CHANGED, action, spacer, toggle_action, toolbar
 from mocap_app.gui.workers.worker import Worker
 from mocap_app.skeleton import JOINT, STATURE
 from mocap_app.take import Person
@@ -52,32 +43,32 @@ class Viewport(QWidget):
         self.setMinimumSize(200, 110)
         self.setStatusTip("Drag to orbit. Shift-drag pans, the wheel zooms, and a double click goes back.")
         self._document, self._playhead = document, playhead
-        self.viewpoint, self.marks = Viewpoint(), Highlights()
+        self.viewpoint, self.highlights = Viewpoint(), Highlights()
         self.note = ""
         self._picture = QImage()
         self._followed = np.zeros(3)
-        self._aimed = False
+        self._centred = False
         self._pointer = QPointF()
         self._worker = Worker(self)
         self._surface: QOffscreenSurface | None = None
         self._meshes: MeshPainter | None = None
-        """The worker's."""
+        """Used only on the worker's thread."""
 
-        redraw = self._redraw
-        self.solid = switch(self, "Solid &Figure", lambda _: redraw(), True, "F", "solid", "A solid figure, or sticks")
-        self.trail = switch(self, "T&rail", lambda _: redraw(), True, "", "trail", "The path of the hips")
-        self.lens = switch(self, "&Camera", lambda _: redraw(), True, "", "camera", "Where the camera was")
-        self.follow = switch(self, "F&ollow", lambda _: redraw(), True, "", "follow", "Keep the chosen person in view")
+        toggle = partial(toggle_action, self, slot=lambda _: self._redraw(), on=True)
+        self.solid = toggle("Solid &Figure", keys="F", icon_name="solid", tip="A solid figure, or sticks")
+        self.trail = toggle("T&rail", icon_name="trail", tip="The path of the hips")
+        self.camera = toggle("&Camera", icon_name="camera", tip="Where the camera was")
+        self.follow = toggle("F&ollow", icon_name="follow", tip="Keep the chosen person in view")
         self.views = [action(self, "Orbit", self.orbit, "Ctrl+0", tip="Back to the usual view")] + [
-            action(self, name, partial(self._face, turn, elevation), key, tip=f"{name} of the chosen person")
+            action(self, name, partial(self._set_view, turn, elevation), key, tip=f"{name} of the chosen person")
             for name, (key, turn, elevation) in VIEWS.items()
         ]
-        self.switches = [self.solid, self.trail, self.lens, self.follow]
-        self.controls = toolbar(*self.views, spring(), *self.switches)
+        self.toggles = [self.solid, self.trail, self.camera, self.follow]
+        self.controls = toolbar(*self.views, spacer(), *self.toggles)
 
         document.clip_changed.connect(self.orbit)
-        document.take_changed.connect(redraw)
-        playhead.moved.connect(redraw)
+        document.take_changed.connect(self._redraw)
+        playhead.moved.connect(self._redraw)
 
     def start_opengl(self) -> None:
         """It takes a while, and only the window's thread may make the surface."""
@@ -96,48 +87,48 @@ class Viewport(QWidget):
 
     def stop_opengl(self) -> None:
         self._worker.cancel()
-        self._worker.afterwards(lambda: self._meshes.close() if self._meshes else None)
+        self._worker.enqueue(lambda: self._meshes.close() if self._meshes else None)
 
-    def mark(self, marks: Highlights) -> None:
-        if marks != self.marks:
-            self.marks = marks
+    def highlight(self, highlights: Highlights) -> None:
+        if highlights != self.highlights:
+            self.highlights = highlights
             self._redraw()
 
     def orbit(self) -> None:
-        """Look from a little beside and above where the camera was."""
-        self._aim(self._filmed_from() + 25, 14, perspective=True)
+        """View from a little beside and above where the camera was."""
+        self._centre_on_person(self._camera_azimuth() + 25, 14, perspective=True)
 
-    def _filmed_from(self) -> float:
+    def _camera_azimuth(self) -> float:
         take = self._document.take
         return _azimuth(-take.camera.rotations[self._playhead.frame, :, 2]) if take else 0
 
-    def _face(self, turn: float, elevation: float) -> None:
+    def _set_view(self, turn: float, elevation: float) -> None:
         person, forward = self._document.person, np.array([0, 0, 1])
         if person:
             left, right = person.positions[self._row(person), [JOINT["left_hip"], JOINT["right_hip"]]]
             forward = np.cross(left - right, [0, 1, 0])
         front = _azimuth(forward)
-        filmed_side = np.copysign(1, np.sin(np.radians(self._filmed_from() - front)))
-        self._aim(front + filmed_side * turn, elevation, perspective=False)
+        filmed_side = np.copysign(1, np.sin(np.radians(self._camera_azimuth() - front)))
+        self._centre_on_person(front + filmed_side * turn, elevation, perspective=False)
 
-    def _aim(self, azimuth: float, elevation: float, perspective: bool) -> None:
+    def _centre_on_person(self, azimuth: float, elevation: float, perspective: bool) -> None:
         person = self._document.person
-        self._followed = self._whereabouts(person) if person else np.zeros(3)
+        self._followed = self._focus_point(person) if person else np.zeros(3)
         height = person.height if person else STATURE
         centre = self._followed + np.array([0, 0.52 * height, 0])
-        self._aimed = person is not None
-        self._look(Viewpoint(centre, azimuth, elevation, 1.4 * height, perspective))
+        self._centred = person is not None
+        self._set_viewpoint(Viewpoint(centre, azimuth, elevation, 1.4 * height, perspective))
 
     def _row(self, person: Person) -> int:
         return nearest_row(person.frames, self._playhead.frame)
 
-    def _whereabouts(self, person: Person) -> np.ndarray:
-        """The spot that the person stands on, without the sway of each step or the dip of a squat."""
+    def _focus_point(self, person: Person) -> np.ndarray:
+        """The point under the person, without the sway of each step or the dip of a squat."""
         row = self._row(person)
         x, y, z = person.root[max(row - 12, 0) : row + 13].mean(axis=0)
         return np.array([x, y - min(max(y, 0.3 * person.height), 0.65 * person.height), z])
 
-    def _look(self, viewpoint: Viewpoint) -> None:
+    def _set_viewpoint(self, viewpoint: Viewpoint) -> None:
         self.viewpoint = viewpoint
         self._redraw()
 
@@ -145,23 +136,16 @@ class Viewport(QWidget):
         if not self.isVisible():
             return
         chosen, before = self._document.person, self._followed
-        if chosen and not self._aimed:
+        if chosen and not self._centred:
             self.orbit()
             return
         if chosen and self.follow.isChecked():
-            self._followed = self._whereabouts(chosen)
+            self._followed = self._focus_point(chosen)
         centre = self.viewpoint.centre + self._followed - before
         self.viewpoint = replace(self.viewpoint, centre=centre, size=(self.width(), self.height()))
-        scene = Scene(
-            self._document.take,
-            chosen,
-            self._playhead.frame,
-            self.marks,
-            self.viewpoint,
-            self.devicePixelRatio(),
-            theme.current(),
-            *(each.isChecked() for each in (self.solid, self.trail, self.lens)),
-        )
+        take, frame, ratio = self._document.take, self._playhead.frame, self.devicePixelRatio()
+        shown = self.solid.isChecked(), self.trail.isChecked(), self.camera.isChecked()
+        scene = Scene(take, chosen, frame, self.highlights, self.viewpoint, ratio, theme.current(), *shown)
         self._worker.submit_newest("Drawing", lambda _: self._draw(scene), self._show, self._fail)
 
     def _draw(self, scene: Scene) -> QImage:
@@ -186,7 +170,7 @@ class Viewport(QWidget):
             self._redraw()
         return super().event(event)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paintEvent(self, event: QEvent) -> None:
         colours, spare = theme.current(), self.size().toSizeF() - self._picture.deviceIndependentSize()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.base))
@@ -200,13 +184,13 @@ class Viewport(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         moved, self._pointer = event.position() - self._pointer, event.position()
         orbits = event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers()
-        self._look((self.viewpoint.orbited if orbits else self.viewpoint.panned)(moved.x(), moved.y()))
+        self._set_viewpoint((self.viewpoint.orbited if orbits else self.viewpoint.panned)(moved.x(), moved.y()))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.orbit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._look(self.viewpoint.zoomed(1.001 ** event.angleDelta().y()))
+        self._set_viewpoint(self.viewpoint.zoomed(1.001 ** event.angleDelta().y()))
 
 
 def _azimuth(towards_viewer: np.ndarray) -> float:

@@ -11,11 +11,11 @@ from mocap_app.take import Person, Take
 class Highlights:
     """What the inspector adds."""
 
-    lit: tuple[int, ...] = ()
-    """Joints of the chosen person, to be shown in the colours of `theme.LIT`."""
+    joints: tuple[int, ...] = ()
+    """Joints of the chosen person, to be shown in the colours of `theme.HIGHLIGHTS`."""
     ghost: Person | None = None
     beside: bool = True
-    """Whether the ghost steps aside from the chosen person."""
+    """Whether the ghost is drawn beside the chosen person, and not on top."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +23,10 @@ class Scene:
     take: Take | None
     chosen: Person | None
     frame: int
-    marks: Highlights
+    highlights: Highlights
     viewpoint: Viewpoint
     pixel_ratio: float
     colours: Theme
     solid: bool
     trail: bool
-    lens: bool
+    camera: bool

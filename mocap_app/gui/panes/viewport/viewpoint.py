@@ -1,4 +1,4 @@
-"""Where the 3D view looks from, and where that puts things in its picture."""
+"""The 3D view's orbiting eye, and its projection."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -35,26 +35,26 @@ class Viewpoint:
         back = np.array([np.sin(turn) * np.cos(rise), np.sin(rise), np.cos(turn) * np.cos(rise)])
         return np.array([right, np.cross(back, right), back])
 
-    def cast(self, points: np.ndarray) -> np.ndarray:
+    def homogeneous(self, points: np.ndarray) -> np.ndarray:
         """World points (..., 3) as homogeneous (..., 4): divided by the last, they are pixels and OpenGL's depth."""
         x, y, z = np.moveaxis((points - self.centre) @ self.axes.T / self.span, -1, 0)
         w = 1 - self.perspective * z / DISTANCE
         (width, height), side = self.size, min(self.size)
         return np.stack([w * width / 2 + x * side, w * height / 2 - y * side, -NEAREST * z / DISTANCE, w], -1)
 
-    def pixels(self, points: np.ndarray) -> np.ndarray:
+    def project(self, points: np.ndarray) -> np.ndarray:
         """(..., 2), and NaN for what is behind the eye."""
-        cast = self.cast(points)
-        return cast[..., :2] / np.where(cast[..., 3:] >= NEAREST, cast[..., 3:], np.nan)
+        clip_space = self.homogeneous(points)
+        return clip_space[..., :2] / np.where(clip_space[..., 3:] >= NEAREST, clip_space[..., 3:], np.nan)
 
-    def segments(self, ends: np.ndarray) -> np.ndarray:
-        """(n, 2, 2) the pixels of those parts of the segments (N, 2, 3) that are in front of the eye."""
-        cast = self.cast(ends)
-        cast = cast[cast[..., 3].max(1) > NEAREST]
-        line, end = np.nonzero(cast[..., 3] < NEAREST)
-        behind, ahead = cast[line, end], cast[line, 1 - end]
-        cast[line, end] += (ahead - behind) * (NEAREST - behind[:, 3:]) / (ahead - behind)[:, 3:]
-        return cast[..., :2] / cast[..., 3:]
+    def project_lines(self, ends: np.ndarray) -> np.ndarray:
+        """(n, 2, 2) the pixels of those parts of the lines (N, 2, 3) that are in front of the eye."""
+        clip_space = self.homogeneous(ends)
+        clip_space = clip_space[clip_space[..., 3].max(1) > NEAREST]
+        line, end = np.nonzero(clip_space[..., 3] < NEAREST)
+        behind, ahead = clip_space[line, end], clip_space[line, 1 - end]
+        clip_space[line, end] += (ahead - behind) * (NEAREST - behind[:, 3:]) / (ahead - behind)[:, 3:]
+        return clip_space[..., :2] / clip_space[..., 3:]
 
     def orbited(self, right: float, down: float) -> "Viewpoint":
         """After a drag of so many pixels."""
