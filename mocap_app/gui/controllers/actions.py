@@ -5,7 +5,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolBar
 
@@ -53,17 +53,12 @@ class Actions(QObject):
         self._menus: list[QMenu] = []
         self._recent = QMenu("Open &Recent", window)
         self._recent.aboutToShow.connect(self._list_recent)
-        self._menu(
-            "&File",
-            [
-                self.open,
-                action(self, "Open a &Folder of Images…", lambda: files.browse(folder=True)),
-                self._recent.menuAction(),
-                action(self, "Try the Sa&mple", lambda: files.open(SAMPLE)),
-            ],
-            [self.save, self.save_as, self.export, action(self, "Capture Man&y Clips…", show_queue, "Ctrl+Shift+O")],
-            [self.close, action(self, "&Quit", window.close, "Ctrl+Q")],
-        )
+        images = action(self, "Open a &Folder of Images…", lambda: files.browse(folder=True))
+        sample = action(self, "Try the Sa&mple", lambda: files.open(SAMPLE))
+        queue = action(self, "Capture Man&y Clips…", show_queue, "Ctrl+Shift+O")
+        opening = [self.open, images, self._recent.menuAction(), sample]
+        closing = [self.close, action(self, "&Quit", window.close, "Ctrl+Q")]
+        self._menu("&File", opening, [self.save, self.save_as, self.export, queue], closing)
         doubts = [edits.next_doubt, edits.previous_doubt]
         menus = [
             self._menu("&Edit", [self.undo, self.redo], doubts, edits.for_range, [edits.trim, edits.untrim]),
@@ -95,7 +90,7 @@ class Actions(QObject):
         self.bar.widgetForAction(self.export).setObjectName("primary")
         window.addToolBar(self.bar)
 
-        workspace.timeline.menu_requested.connect(self._show_context)
+        workspace.timeline.menu_requested.connect(lambda position: self._context.popup(position))
         workspace.timeline.rename_requested.connect(edits.rename.trigger)
         for signal in (document.changed, document.clip_changed, document.history.indexChanged):
             signal.connect(self._enable)
@@ -131,9 +126,6 @@ class Actions(QObject):
         self.undo.setText(f"&Undo {history.undoText()}".strip())
         self.redo.setText(f"&Redo {history.redoText()}".strip())
 
-    def _show_context(self, where: QPoint) -> None:
-        self._context.popup(where)
-
     def _list_recent(self) -> None:
         self._recent.clear()
         for path in preferences.recent_files():
@@ -141,14 +133,13 @@ class Actions(QObject):
         if self._recent.isEmpty():
             self._recent.addAction("Nothing yet").setEnabled(False)
 
-    def _set_theme(self, light: bool) -> None:
-        preferences.store().setValue("theme", name := "light" if light else "dark")
+    def _set_theme(self) -> None:
+        preferences.store().setValue("theme", name := "light" if self.light.isChecked() else "dark")
         self._window.setStyleSheet(theme.apply(name))
 
     def _about(self) -> None:
-        QMessageBox.about(
-            self._window, "About Mocap", f"Mocap {version('mocap-app')}\n3D motion from one ordinary video"
-        )
+        text = f"Mocap {version('mocap-app')}\n3D motion from one ordinary video"
+        QMessageBox.about(self._window, "About Mocap", text)
 
 
 def _fill(menu: Holder, *groups: Sequence[QAction]) -> Holder:

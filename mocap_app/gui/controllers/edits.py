@@ -81,9 +81,8 @@ class EditController(QObject):
         def run() -> None:
             frames, name = self._playhead.selection, text.replace("&", "").capitalize()
             self._document.edit(name, make(self._number, frames.start, frames.stop))
-            self.status_message.emit(
-                f"{name}: " + (f"frames {frames[0]} to {frames[-1]}" if frames[1:] else "this frame")
-            )
+            where = f"frames {frames[0]} to {frames[-1]}" if frames[1:] else "this frame"
+            self.status_message.emit(f"{name}: {where}")
 
         return action(self, text, run, *details)
 

@@ -1,7 +1,7 @@
 """Opening, saving and recovering: everything between the document and the disk."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from mocap_app.gui.dialogs import prompts
 from mocap_app.gui.dialogs.keypoints import ask_about_keypoints
 from mocap_app.gui.dialogs.prompts import Answer
 from mocap_app.gui.state import preferences
-from mocap_app.gui.state.document import Document, HistoryStep
+from mocap_app.gui.state.document import Document
 from mocap_app.gui.state.recovery import Backup, Recovery
 from mocap_app.gui.widgets.banners import Banners
 from mocap_app.gui.workers import tasks
@@ -126,28 +126,22 @@ class FileController(QObject):
                 if source := ask_about_keypoints(self._window, path):
                     self._read(path, partial(tasks.open_keypoints, path, source), opened)
                 return
-            self._start(path, result, stamp, saved=project.is_project(path))
+            self._start(path, result, stamp)
             preferences.add_recent(path)
             if not result.take:
                 self.needs_capture.emit()
 
         self._read(path, partial(tasks.open_file, path), opened)
 
-    def _start(
-        self,
-        path: Path | None,
-        opened: OpenedFile,
-        stamp: str = "",
-        saved: bool = False,
-        steps: Sequence[HistoryStep] = (),
-    ) -> None:
+    def _start(self, path: Path | None, opened: OpenedFile, stamp: str = "", backup: Backup | None = None) -> None:
         self.reader.cancel()
         self._banners.dismiss("error", "video", "export", "capture")
         self._decoder.use(None)
         self._document.reset(path, opened.clip, stamp)
         self._decoder.use(opened.video)
         if opened.take:
-            self._document.load(opened.take, saved, steps)
+            saved = bool(path and project.is_project(path) and not backup)
+            self._document.load(opened.take, saved, backup.steps_to(opened.take) if backup else ())
         if opened.missing:
             text = f"The video is no longer at {opened.missing}. The motion can be used without it."
             self._banners.show_message("video", text, {"Locate the Video…": self._locate_video})
@@ -172,15 +166,12 @@ class FileController(QObject):
             backup = max(self.recovery.orphans, key=lambda backup: backup.time)
             when = datetime.fromtimestamp(backup.time)
             text = f"Unsaved work on {backup.origin.name} was kept from {when:%d %B, %H:%M}."
-            recover, discard = partial(self._recover, backup), partial(self._discard, backup)
-            self._banners.show_message(
-                "recovery", text, {"Recover": lambda: self.maybe_save(recover), "Discard": discard}
-            )
+            recover = partial(self.maybe_save, lambda: self._recover(backup))
+            self._banners.show_message("recovery", text, {"Recover": recover, "Discard": lambda: self._discard(backup)})
 
     def _recover(self, backup: Backup) -> None:
         def opened(result: OpenedFile) -> None:
-            assert result.take
-            self._start(backup.origin, result, backup.stamp, steps=backup.steps_to(result.take))
+            self._start(backup.origin, result, backup.stamp, backup)
             self.recovery.adopt(backup)
             self._offer_recovery()
 

@@ -42,7 +42,7 @@ class InspectorController(QObject):
         self.sampling, self.attention, self.compare = SamplingPanel(), AttentionPanel(), ComparePanel()
         self.panels = {"Sampling": self.sampling, "Attention": self.attention, "Compare": self.compare}
         self.comparisons = ComparisonController(document, playhead, workspace.timeline, self.compare)
-        self.worker, self._writer = Worker(self), Worker(self)
+        self.worker, self._writer = Worker(self), Worker(self, document.failed.emit)
         self._inspector: Inspector | None = None
         """Used only on the worker's thread."""
 
@@ -138,5 +138,4 @@ class InspectorController(QObject):
             "Saving",
             lambda _: saving.write_all({path: drawn or saving.npz(numbers(), person, frame)}),
             lambda _: self.status_message.emit(f"Saved {path}"),
-            self._document.failed.emit,
         )

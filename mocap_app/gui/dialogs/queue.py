@@ -67,8 +67,7 @@ class QueueDialog(QDialog):
         self.clips.changed.connect(self._update_row)
         for signal in (self.destination.activated, self.folder.chosen, self.same_settings.clicked):
             signal.connect(self._requeue_finished)
-        document.changed.connect(self._enable_settings)
-        self._enable_settings()
+        document.clip_changed.connect(self._update)
         self._update()
 
     def set_exporters(self, exporters: Mapping[str, Exporter]) -> None:
@@ -147,12 +146,10 @@ class QueueDialog(QDialog):
             row.hide()
         self._update()
 
-    def _enable_settings(self) -> None:
-        self.same_settings.setEnabled(self._document.clip is not None)
-
     def _update(self) -> None:
         clips = self.clips
         self._empty.setVisible(not clips.items)
+        self.same_settings.setEnabled(self._document.clip is not None)
         self._form.setEnabled(not clips.running)
         self._start.setText("Pause" if clips.running else "Start")
         self._start.setEnabled(clips.running or bool(clips.in_state(ItemState.WAITING)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtWidgets import QGraphicsItem, QWidget
 
 from mocap_app.gui import theme
@@ -31,7 +31,7 @@ class PlotPane(QWidget):
     def __init__(self, document: Document, playhead: Playhead) -> None:
         super().__init__()
         self._document, self._playhead = document, playhead
-        self._worker = Worker(self)
+        self._worker = Worker(self, document.failed.emit)
         self._series: Series | None = None
         self._values: dict[str, np.ndarray] = {}
         self._times = np.full(1, np.nan)
@@ -68,8 +68,9 @@ class PlotPane(QWidget):
             curve.curve.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)  # Only the cursor moves.
         self._apply_theme()
 
+        view = self._plot.getViewBox()
         self.cursor_line.sigDragged.connect(lambda line: self._seek(line.value()))
-        self._plot.scene().sigMouseClicked.connect(lambda click: self._seek_to_point(click.scenePos()))
+        self._plot.scene().sigMouseClicked.connect(lambda click: self._seek(view.mapSceneToView(click.scenePos()).x()))
         self.quantity.currentIndexChanged.connect(self._measure)
         self.part.currentIndexChanged.connect(self._draw)
         document.take_changed.connect(self._measure)
@@ -99,9 +100,7 @@ class PlotPane(QWidget):
         take, person, quantity = self._document.take, self._document.person, self.quantity.currentText()
         self._worker.cancel()
         if take and person:
-            self._worker.submit(
-                "Plotting", lambda _: series(person, take.times, quantity), self._set_series, self._document.failed.emit
-            )
+            self._worker.submit("Plotting", lambda _: series(person, take.times, quantity), self._set_series)
         else:
             self._set_series(None)
 
@@ -135,17 +134,13 @@ class PlotPane(QWidget):
         if not start <= now <= stop:
             self._plot.setXRange(now, now + stop - start, padding=0)
         unit = UNITS[self._series.quantity] if self._series else ""
-        self.readout.setText(
-            "<br>".join(
-                f'<span style="color: {theme.side_colour(side, theme.current().accent)}">●</span> '
-                f"{side.capitalize()} <b>{values[frame]:.{0 if unit == '°' else 2}f}{unit}</b>"
-                for side, values in self._values.items()
-                if np.isfinite(values[frame])
-            )
+        lines = (
+            f'<span style="color: {theme.side_colour(side, theme.current().accent)}">●</span> '
+            f"{side.capitalize()} <b>{values[frame]:.{0 if unit == '°' else 2}f}{unit}</b>"
+            for side, values in self._values.items()
+            if np.isfinite(values[frame])
         )
-
-    def _seek_to_point(self, point: QPointF) -> None:
-        self._seek(self._plot.getViewBox().mapSceneToView(point).x())
+        self.readout.setText("<br>".join(lines))
 
     def _seek(self, seconds: float) -> None:
         self._playhead.seek(int(np.abs(self._times - seconds).argmin()))

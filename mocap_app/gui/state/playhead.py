@@ -69,8 +69,8 @@ class Playhead(QObject):
         """Play that way, or twice as fast if it already does."""
         self.play(direction * min(max(2 * self.rate * direction, 1), FASTEST))
 
-    def set_looping(self, looping: bool) -> None:
-        self.looping = looping
+    def toggle_looping(self) -> None:
+        self.looping = not self.looping
 
     def mark(self, frames: range | None) -> None:
         self.marks = frames

@@ -80,7 +80,7 @@ class Recovery(QObject):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._document = document
-        self.worker = Worker(self)
+        self.worker = Worker(self, document.failed.emit)
         root = preferences.folder() / "unsaved"
         root.mkdir(exist_ok=True)
         claimed = [backup for folder in root.iterdir() if (backup := Backup.claim(folder))]
@@ -118,9 +118,7 @@ class Recovery(QObject):
         if take is self._written or (take and document.detecting):
             return
         self._written, stamp, steps = take, document.stamp, document.steps()
-        self.worker.submit_newest(
-            "Keeping unsaved work",
-            lambda _: own.write(take, origin, stamp, steps) if take and origin else own.project.unlink(missing_ok=True),
-            lambda _: None,
-            document.failed.emit,
-        )
+        if take and origin:
+            self.worker.submit_newest("Keeping unsaved work", lambda _: own.write(take, origin, stamp, steps))
+        else:
+            self.worker.submit_newest("Removing the backup", lambda _: own.project.unlink(missing_ok=True))

@@ -68,12 +68,12 @@ def action(
     return result
 
 
-def toggle_action(parent: QObject, text: str, slot: Callable[[bool], object], on: bool, **details: str) -> QAction:
-    """A checkable action. `details` are as for `action`."""
+def toggle_action(parent: QObject, text: str, slot: Callable[[], object], on: bool, **details: str) -> QAction:
+    """A checkable action, which calls `slot` whenever its state changes. `details` are as for `action`."""
     result = action(parent, text, lambda: None, **details)
     result.setCheckable(True)
     result.setChecked(on)
-    result.toggled.connect(lambda checked: slot(checked))
+    result.toggled.connect(lambda: slot())
     return result
 
 

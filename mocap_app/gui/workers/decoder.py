@@ -33,7 +33,7 @@ class Decoder(QObject):
         super().__init__(parent)
         self.video: Video | None = None
         self.previews: Previews | None = None
-        self.worker, self._previewer = Worker(self), Worker(self)
+        self.worker, self._previewer = Worker(self, self.failed.emit), Worker(self, self.failed.emit)
         self._others_busy = busy
         self._picture = lru_cache(maxsize=2)(_picture)
         self._last = 0
@@ -60,15 +60,12 @@ class Decoder(QObject):
         step, self._last, self._asked = frame - self._last, frame, time.perf_counter()
         if abs(step) > _JUMP and not playing:
             show = partial(self._show, frame, self._asked, False)
-            self._previewer.submit_newest("Decoding", lambda _: _preview(previews, frame), show, self.failed.emit)
+            self._previewer.submit_newest("Decoding", lambda _: _preview(previews, frame), show)
         show = partial(self._show, frame, self._asked, True)
-        self.worker.submit_newest(
-            "Decoding", lambda _: self._picture(video, frame, longest_side), show, self.failed.emit
-        )
+        self.worker.submit_newest("Decoding", lambda _: self._picture(video, frame, longest_side), show)
         # After a step, prefetch the next frame in that direction.
         if abs(step) == 1 and 0 <= frame + step < len(video.clip.times):
-            ahead = partial(self._picture, video, frame + step, longest_side)
-            self.worker.submit("Decoding", lambda _: ahead(), lambda _: None, self.failed.emit)
+            self.worker.submit("Decoding", lambda _: self._picture(video, frame + step, longest_side))
 
     def _busy(self) -> bool:
         return self._others_busy() or time.perf_counter() - self._asked < _IDLE or self.worker.job is not None

@@ -24,9 +24,8 @@ def series(person: Person, times: np.ndarray, quantity: str) -> Series:
         side, _, part = name.partition("_") if name.startswith(("left_", "right_")) else ("", "", name)
         whole = np.full((len(times), *values.shape[1:]), np.nan)
         whole[person.frames] = values
-        parts.setdefault(part.replace("_", " ").capitalize(), {})[side] = (
-            _speed(whole, times) if quantity == "Speed" else whole
-        )
+        title = part.replace("_", " ").capitalize()
+        parts.setdefault(title, {})[side] = _speed(whole, times) if quantity == "Speed" else whole
     return Series(quantity, parts)
 
 

@@ -59,8 +59,10 @@ class Worker(QObject):
     changed = Signal()
     _posted = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, failed: Callback | None = None) -> None:
+        """`failed` gets the error of each job that has no handler of its own."""
         super().__init__(parent)
+        self._failed = failed
         self._jobs: list[Job] = []
         self._thread = ThreadPoolExecutor(max_workers=1)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
@@ -70,14 +72,16 @@ class Worker(QObject):
         """The oldest job whose result is still wanted."""
         return next((job for job in self._jobs if not job.cancelled), None)
 
-    def submit(self, title: str, work: Work, done: Callback, failed: Callback) -> None:
+    def submit(self, title: str, work: Work, done: Callback | None = None, failed: Callback | None = None) -> None:
         """Run `work` on the thread, then `done` with its result or `failed` with its error on the window's."""
         job = Job(title, self._posted.emit)
         self._jobs.append(job)
-        self._thread.submit(self._run, job, work, done, failed)
+        self._thread.submit(self._run, job, work, done, failed or self._failed)
         self.changed.emit()
 
-    def submit_newest(self, title: str, work: Work, done: Callback, failed: Callback) -> None:
+    def submit_newest(
+        self, title: str, work: Work, done: Callback | None = None, failed: Callback | None = None
+    ) -> None:
         """The newest request wins: a job that is running finishes and reports, and those that wait are dropped."""
         for job in self._jobs:
             if not job.started:
@@ -98,7 +102,7 @@ class Worker(QObject):
         self.cancel()
         self._thread.shutdown()
 
-    def _run(self, job: Job, work: Work, done: Callback, failed: Callback) -> None:
+    def _run(self, job: Job, work: Work, done: Callback | None, failed: Callback | None) -> None:
         job.started = True
         receiver, outcome = done, None
         try:
@@ -111,9 +115,9 @@ class Worker(QObject):
             receiver, outcome = failed, error
         self._posted.emit(lambda: self._finish(job, receiver, outcome))
 
-    def _finish(self, job: Job, receiver: Callback, outcome: object) -> None:
+    def _finish(self, job: Job, receiver: Callback | None, outcome: object) -> None:
         self._jobs.remove(job)
-        if not job.cancelled:
+        if receiver and not job.cancelled:
             receiver(outcome)
         self.changed.emit()
 

@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from mocap_app.gui.panes.inspector.figure import CENTRE, LEFT, LINE, MARGIN, RIGHT, Figure, font
@@ -31,8 +31,6 @@ class Cell:
 
 
 class AttentionFigure(Figure):
-    cell_clicked = Signal(object)
-    """A `Cell`, or None for a click beside the maps."""
     values: Attention
 
     def __init__(self, colours: Theme) -> None:
@@ -121,9 +119,8 @@ class AttentionFigure(Figure):
     def readout(self) -> str:
         for cell in self._marked():
             labels, value = self.values.labels(cell.layer), self.values.map(cell.layer, self.options.head)
-            return (
-                f"Layer {cell.layer}: {labels[cell.row]} → {labels[cell.column]} = {value[cell.row, cell.column]:.4f}"
-            )
+            weight = value[cell.row, cell.column]
+            return f"Layer {cell.layer}: {labels[cell.row]} → {labels[cell.column]} = {weight:.4f}"
         return ""
 
     def draw(self, painter: QPainter) -> None:
@@ -182,4 +179,4 @@ class AttentionFigure(Figure):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            self.cell_clicked.emit(self.cell_at(event.position()))
+            self.clicked.emit(self.cell_at(event.position()))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget, QToolButton, Q
 
 from mocap_app.gui import theme
 from mocap_app.gui.panes.inspector.figure import Figure
-from mocap_app.gui.widgets.controls import THEME_CHANGED, action, label, spacer, tool_button, toolbar, tooltip
+from mocap_app.gui.widgets.controls import THEME_CHANGED, label, spacer, tool_button, toolbar, tooltip
 from mocap_app.gui.widgets.icons import icon
 from mocap_app.gui.widgets.layouts import NO_MARGINS, vbox
 from mocap_app.inspection.options import FigureOptions
@@ -39,9 +39,8 @@ class Panel(QWidget):
         self.save.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.save.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.save.setMenu(menu := QMenu(self))
-        menu.addActions(
-            [action(self, f"{kind}…", partial(self.save_requested.emit, end)) for end, kind in KINDS.items()]
-        )
+        for suffix, kind in KINDS.items():
+            menu.addAction(f"{kind}…", partial(self.save_requested.emit, suffix))
         self.note = label(role="muted")
         self.note.setContentsMargins(8, 3, 8, 0)
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -60,9 +59,9 @@ class Panel(QWidget):
     def _add_figure(self) -> None:
         self.figure = self.FIGURE(theme.current())
         self._pages.addWidget(self.figure)
-        self.connect_figure()
+        self.figure.clicked.connect(self.on_click)
 
-    def connect_figure(self) -> None:
+    def on_click(self, target: Any) -> None:
         raise NotImplementedError
 
     def changeEvent(self, event: QEvent) -> None:
@@ -74,19 +73,14 @@ class Panel(QWidget):
 
     def show_message(self, message: str) -> None:
         """In place of the figure."""
-        self.values = None
         self.message.setText(message)
-        self._set_note("")
-        self.redraw()
+        self.present(None, dict, self.person, self.frame, "")
 
     def present(self, values: Any, numbers: Callable[[], Numbers], person: int, frame: int, note: str) -> None:
         self.values, self.numbers, self.person, self.frame = values, numbers, person, frame
-        self._set_note(note)
-        self.redraw()
-
-    def _set_note(self, note: str) -> None:
         self.note.setText(note)
         self.note.setToolTip(tooltip(note))
+        self.redraw()
 
     def set_options(self, **changes: Any) -> None:
         self.options = replace(self.options, **changes)

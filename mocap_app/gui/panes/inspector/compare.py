@@ -1,7 +1,7 @@
 """The lifter alone against APP: both poses in one frame, and their distance over time."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from mocap_app.gui.painting import draw_lines
@@ -17,7 +17,6 @@ _VIEWS = {"Camera": np.array([(1, 0, 0), (0, 1, 0)]), "Side": np.array([(0, 0, 1
 
 
 class CompareFigure(Figure):
-    frame_clicked = Signal(int)
     values: Comparison
 
     def __init__(self, colours: Theme) -> None:
@@ -80,6 +79,6 @@ class CompareFigure(Figure):
         view = self._plot.getViewBox()
         if event.buttons() & Qt.MouseButton.LeftButton and view.sceneBoundingRect().contains(event.position()):
             seconds = view.mapSceneToView(event.position()).x()
-            self.frame_clicked.emit(int(self.values.alone.frames[abs(self.values.times - seconds).argmin()]))
+            self.clicked.emit(int(self.values.alone.frames[abs(self.values.times - seconds).argmin()]))
 
     mouseMoveEvent = mousePressEvent

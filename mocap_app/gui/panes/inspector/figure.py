@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
 from PySide6.QtWidgets import QGraphicsRectItem
 
@@ -37,6 +37,9 @@ class _PainterItem(QGraphicsRectItem):
 
 class Figure(pg.GraphicsView):
     """A scene in the widget's own pixels: pyqtgraph's items that `arrange` places, under what `draw` paints."""
+
+    clicked = Signal(object)
+    """What is under the pointer: the name of a joint, a `Cell` or None, or a frame."""
 
     def __init__(self, colours: Theme) -> None:
         self.values: Any = None

@@ -26,8 +26,8 @@ class SamplingPanel(Panel):
         self.layers.picked.connect(self.redraw)
         self.joint.activated.connect(lambda: self.set_options(joint=self.joint.currentData()))
 
-    def connect_figure(self) -> None:
-        self.figure.joint_clicked.connect(lambda joint: self.set_options(joint=None if self.options.joint else joint))
+    def on_click(self, joint: str) -> None:
+        self.set_options(joint=None if self.options.joint else joint)
 
     def set_inspection(self, found: Inspection) -> None:
         if found.sampling:
@@ -54,16 +54,11 @@ class AttentionPanel(Panel):
         self.part, self.head = ComboBox("Whose attention", 13), ComboBox("Which head", 11)
         self.layers = LayerPicker()
         tip = "Scale each map to run from 0 to 1"
-        self.scale_each = toggle_action(
-            self.layers, "Scale Each", lambda on: self.set_options(scale_each=on), False, tip=tip
-        )
+        self.scale_each = toggle_action(self.layers, "Scale Each", self._set_scaling, False, tip=tip)
         super().__init__(self.part, self.layers, self.head, self.scale_each)
         self.part.activated.connect(self._choose_part)
         self.layers.picked.connect(self.redraw)
         self.head.activated.connect(lambda: self.set_options(head=self.head.currentData()))
-
-    def connect_figure(self) -> None:
-        self.figure.cell_clicked.connect(self._choose_cell)
 
     def set_inspection(self, found: Inspection) -> None:
         self._found = found
@@ -99,12 +94,15 @@ class AttentionPanel(Panel):
             self.highlighted = highlighted
             self.highlight_changed.emit()
 
+    def _set_scaling(self) -> None:
+        self.set_options(scale_each=self.scale_each.isChecked())
+
     def _choose_part(self) -> None:
         self._cell, self.options = None, replace(self.options, part=self.part.currentData())
         if self._found:
             self.set_inspection(self._found)
 
-    def _choose_cell(self, cell: Cell | None) -> None:
+    def on_click(self, cell: Cell | None) -> None:
         self._cell = None if cell == self._cell else cell
         self.redraw()
 
@@ -122,5 +120,5 @@ class ComparePanel(Panel):
     def beside(self) -> bool:
         return self.place.currentIndex() == 0
 
-    def connect_figure(self) -> None:
-        self.figure.frame_clicked.connect(self.frame_requested)
+    def on_click(self, frame: int) -> None:
+        self.frame_requested.emit(frame)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter
 
 from mocap_app.gui import theme
@@ -36,7 +36,6 @@ class Tile:
 
 
 class SamplingFigure(Figure):
-    joint_clicked = Signal(str)
     values: Sampling
 
     def __init__(self, colours: Theme) -> None:
@@ -182,7 +181,7 @@ class SamplingFigure(Figure):
         tile = next((tile for tile in self.tiles if tile.box.contains(position)), None)
         if tile and event.button() == Qt.MouseButton.LeftButton:
             joints = self.to_screen(self.values.start.mean(1), tile)
-            self.joint_clicked.emit(JOINTS[np.linalg.norm(joints - [position.x(), position.y()], axis=1).argmin()])
+            self.clicked.emit(JOINTS[np.linalg.norm(joints - [position.x(), position.y()], axis=1).argmin()])
 
 
 def _shaded(strength: np.ndarray) -> QImage:

@@ -1,7 +1,7 @@
 """The controls above the timeline, and their keys."""
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QFontDatabase, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFontDatabase, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
 
 from mocap_app.gui import theme
@@ -21,27 +21,20 @@ class TransportBar(QToolBar):
         back = action(self, "P&revious Frame", lambda: playhead.step(-1), "Left", "previous")
         on = action(self, "&Next Frame", lambda: playhead.step(1), "Right", "next")
         tip = "Loop the marked range, or the clip"
-        loop = toggle_action(self, "L&oop", playhead.set_looping, False, keys="Ctrl+L", icon_name="loop", tip=tip)
+        loop = toggle_action(self, "L&oop", playhead.toggle_looping, False, keys="Ctrl+L", icon_name="loop", tip=tip)
         mark_in = action(self, "Mark &In", playhead.mark_in, "I", "in", "Start the marked range here")
         mark_out = action(self, "Mark O&ut", playhead.mark_out, "O", "out", "End the marked range here")
-        self.groups: list[list[QAction]] = [
-            [
-                self._play,
-                action(self, "Play &Backward, Faster", lambda: playhead.shuttle(-1), "J"),
-                action(self, "&Stop", lambda: playhead.play(0), "K"),
-                action(self, "Play For&ward, Faster", lambda: playhead.shuttle(1), "L"),
-                loop,
-            ],
-            [
-                back,
-                on,
-                action(self, "A Second Back", lambda: playhead.step_seconds(-1), "Shift+Left"),
-                action(self, "A Second On", lambda: playhead.step_seconds(1), "Shift+Right"),
-                first,
-                last,
-            ],
-            [mark_in, mark_out, action(self, "&Clear Marks", lambda: playhead.mark(None), "X")],
+        shuttle = [
+            action(self, "Play &Backward, Faster", lambda: playhead.shuttle(-1), "J"),
+            action(self, "&Stop", lambda: playhead.play(0), "K"),
+            action(self, "Play For&ward, Faster", lambda: playhead.shuttle(1), "L"),
         ]
+        seconds = [
+            action(self, "A Second Back", lambda: playhead.step_seconds(-1), "Shift+Left"),
+            action(self, "A Second On", lambda: playhead.step_seconds(1), "Shift+Right"),
+        ]
+        clear = action(self, "&Clear Marks", lambda: playhead.mark(None), "X")
+        self.groups = [[self._play, *shuttle, loop], [back, on, *seconds, first, last], [mark_in, mark_out, clear]]
         self._position = label()
         self._position.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.addActions([first, back, self._play, on, last, loop, mark_in, mark_out])

@@ -37,9 +37,8 @@ def pose_at(person: Person, frame: int, known: np.ndarray, mirrored: bool) -> Po
     """A frame that was filled gets points between those on either side, all marked as guesses."""
     track, names = person.track, tuple(map(other_side, KEYPOINTS)) if mirrored else KEYPOINTS
     if (row := row_of(track.frames, frame)) is not None:
-        return Pose2D(
-            person, names, track.keypoints[row].copy(), known, track.confidence[row] >= SEEN, track.pinned[row]
-        )
+        seen = track.confidence[row] >= SEEN
+        return Pose2D(person, names, track.keypoints[row].copy(), known, seen, track.pinned[row])
     if row_of(person.frames, frame) is None:
         return None
     place = np.interp(frame, track.frames, np.arange(len(track.frames)))

@@ -1,5 +1,7 @@
 """The video with the 2D skeletons on it: zoom and pan, choose a person, drag a joint, draw a box."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
@@ -44,13 +46,9 @@ class VideoPane(QWidget):
         self._pressed_at: np.ndarray | None = None
         self._joint: tuple[Pose2D, int] | None = None
         self._moved = False
-        self.skeletons = toggle_action(
-            self, "2D &Skeletons", lambda _: self._update_poses(), True, keys="Ctrl+K", icon_name="sticks"
-        )
-        tip = "Draw a box round someone who was missed"
-        self.box_tool = toggle_action(
-            self, "&Add Person", lambda _: self._hover(), False, keys="B", icon_name="box", tip=tip
-        )
+        toggle, tip = partial(toggle_action, self), "Draw a box round someone who was missed"
+        self.skeletons = toggle("2D &Skeletons", self._update_poses, True, keys="Ctrl+K", icon_name="sticks")
+        self.box_tool = toggle("&Add Person", self._hover, False, keys="B", icon_name="box", tip=tip)
         fit = action(self, "Fit", self._fit, icon_name="fit", tip="Show the whole picture, as a double click does")
         self.controls = toolbar(spacer(), self.skeletons, fit)
         document.clip_changed.connect(self._reset)

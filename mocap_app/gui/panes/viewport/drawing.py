@@ -69,9 +69,8 @@ def _draw_take(painter: QPainter, scene: Scene, take: Take, meshes: MeshPainter 
             _draw_sticks(painter, scene, person, row)
     if own and scene.highlights.joints:
         painter.setPen(QPen(QColor("black"), 1.5))
-        for (x, y), colour in zip(
-            view.project(_points(*own)[list(scene.highlights.joints)]), theme.HIGHLIGHTS, strict=True
-        ):
+        pixels = view.project(_points(*own)[list(scene.highlights.joints)])
+        for (x, y), colour in zip(pixels, theme.HIGHLIGHTS, strict=True):
             painter.setBrush(QColor(colour))
             painter.drawEllipse(QPointF(x, y), 7, 7)
 

@@ -65,10 +65,8 @@ class MeshPainter:
         projected = [viewpoint.homogeneous(mesh.vertices) for mesh in meshes]
         corner, size = _bounds(np.vstack(projected), viewpoint, screen)
         if size.min() > 0:
-            for clip_space in projected:
-                clip_space[:, :2] = (
-                    (screen * clip_space[:, :2] - corner * clip_space[:, 3:]) * 2 / size - clip_space[:, 3:]
-                ) * [1, -1]
+            for points in projected:
+                points[:, :2] = ((screen * points[:, :2] - corner * points[:, 3:]) * 2 / size - points[:, 3:]) * [1, -1]
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             picture = self._render(meshes, projected, (supersampling * size).tolist())
             painter.drawImage(QRectF(*corner / screen, *size / screen), picture)

@@ -49,12 +49,12 @@ class Viewport(QWidget):
         self._followed = np.zeros(3)
         self._centred = False
         self._pointer = QPointF()
-        self._worker = Worker(self)
+        self._worker = Worker(self, self._fail)
         self._surface: QOffscreenSurface | None = None
         self._meshes: MeshPainter | None = None
         """Used only on the worker's thread."""
 
-        toggle = partial(toggle_action, self, slot=lambda _: self._redraw(), on=True)
+        toggle = partial(toggle_action, self, slot=self._redraw, on=True)
         self.solid = toggle("Solid &Figure", keys="F", icon_name="solid", tip="A solid figure, or sticks")
         self.trail = toggle("T&rail", icon_name="trail", tip="The path of the hips")
         self.camera = toggle("&Camera", icon_name="camera", tip="Where the camera was")
@@ -146,7 +146,7 @@ class Viewport(QWidget):
         take, frame, ratio = self._document.take, self._playhead.frame, self.devicePixelRatio()
         shown = self.solid.isChecked(), self.trail.isChecked(), self.camera.isChecked()
         scene = Scene(take, chosen, frame, self.highlights, self.viewpoint, ratio, theme.current(), *shown)
-        self._worker.submit_newest("Drawing", lambda _: self._draw(scene), self._show, self._fail)
+        self._worker.submit_newest("Drawing", lambda _: self._draw(scene), self._show)
 
     def _draw(self, scene: Scene) -> QImage:
         from mocap_app.gui.panes.viewport import drawing, meshes
