@@ -1,4 +1,4 @@
-"""A rendered clip and a training step of each default model, by `mocap train`'s code. A part of `benchmarks.speed`."""
+"""Times a render, and a step of the small MOTT and of APP, in `mocap train`. A part of `benchmarks.speed`."""
 
 import os
 import sys
@@ -21,8 +21,9 @@ SHORT = ("--steps=8", "--renders=4", "--validation-renders=1", "--bodies=2")
 def train(motion: Path, out: Path, model: str) -> list[tuple[str, float]]:
     """When each step began, with its stage."""
     parser, reports = ArgumentParser(), []
+    preset = "--preset=small" if model == "mott" else "--preset=default"
     training.add_arguments(parser.add_subparsers())
-    arguments = parser.parse_args(["train", str(motion), f"--out={out}", f"--model={model}", *SHORT])
+    arguments = parser.parse_args(["train", str(motion), f"--out={out}", f"--model={model}", preset, *SHORT])
     commands.train(arguments, lambda stage, *_: reports.append((stage, time.perf_counter())))
     return reports
 

@@ -17,7 +17,7 @@ from mocap_app.kinematics.rotations import Y, angle_between
 from mocap_app.lift.inputs import RATE
 from mocap_app.progress import silent
 from mocap_app.settings import Settings, focal_pixels
-from mocap_app.skeleton import JOINTS, OFFSETS, STATURE, local_rotations
+from mocap_app.skeleton import JOINT, JOINTS, OFFSETS, STATURE, local_rotations
 from mocap_app.solve.bones import share_forearm_twist
 from mocap_app.system.files import atomic
 from mocap_app.take import Take
@@ -45,10 +45,10 @@ def speeds(points: np.ndarray) -> np.ndarray:
 
 
 def suitability(motion: Motion) -> dict[str, float]:
-    """How good an example of each kind a stretch is."""
+    """How good an example of each kind a range of frames is."""
     joints = bodies.place(motion, OFFSETS)[10:-10]  # A move must not be cut off by the take's ends.
     hips, feet = joints[:, 0], joints[:, ANKLES, 1]
-    if motion.orientations[:, 2, 1, 1].min() < 0.3 or not -0.05 < np.median(feet.min(1)) < 0.2:
+    if motion.orientations[:, JOINT["chest"], 1, 1].min() < 0.3 or not -0.05 < np.median(feet.min(1)) < 0.2:
         return {}
     pace, airborne = speeds(hips * [1, 0, 1]).mean(), feet.min(1).max() - np.median(feet.min(1))
     facing = motion.orientations[:, 0, :, 2]
@@ -64,7 +64,7 @@ def suitability(motion: Motion) -> dict[str, float]:
 
 
 def choose(corpus: Corpus) -> Iterator[tuple[str, str, Motion]]:
-    """The best few stretches of each kind, each from another take."""
+    """The best few ranges of each kind, each from another take."""
     ranked = defaultdict(list)
     for take, frames in enumerate(np.diff(corpus.starts)):
         for start in range(0, max(frames - LENGTH, 1), 60):
@@ -110,8 +110,8 @@ def measure(case: Case, take: Take) -> tuple[dict[str, float], np.ndarray]:
     height, true_height = ours[:, 0, 1], truth[:, 0, 1]
     if case.kind in ("walk", "run"):
         # The ground covered, in steps of half a second, as a runner may come back to where they began.
-        strides = (np.diff(values[:: RATE // 2, 0, ::2], axis=0) for values in (ours, truth))
-        travel, true_travel = (np.linalg.norm(each, axis=1).sum() for each in strides)
+        steps = (np.diff(values[:: RATE // 2, 0, ::2], axis=0) for values in (ours, truth))
+        travel, true_travel = (np.linalg.norm(each, axis=1).sum() for each in steps)
         errors["travel, %"] = 100 * (travel / true_travel - 1)
     elif case.kind == "jump":
         errors["jump height, cm"] = 100 * (

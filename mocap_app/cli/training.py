@@ -21,10 +21,10 @@ def add_arguments(commands: "argparse._SubParsersAction[argparse.ArgumentParser]
     add("-o", "--out", type=Path, required=True, metavar="DIR", help="for the weights, the checkpoint and the curves")
     add("--validation", type=Path, metavar="DATA", help="held out (default: one BVH file in 20, or the test split)")
     add("--model", default="mott", help="mott, transformer, app, or a plugin's network (default: mott)")
-    add("--preset", default="default", help="such as paper-243 for mott, or paper for app")
+    add("--preset", default="default", help="such as small or paper-243 for mott (default: the shipped size)")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting of the preset")
     add("--host", metavar="WEIGHTS", help="the lifter that APP is trained on (default: the bundled mott)")
-    add("--start-from", type=Path, metavar="WEIGHTS", help="go on from these weights of the same network")
+    add("--start-from", type=Path, metavar="WEIGHTS", help="continue from these weights of the same network")
     _add_training(train, steps=6000)
     add(
         "--repeats",
@@ -38,7 +38,7 @@ def add_arguments(commands: "argparse._SubParsersAction[argparse.ArgumentParser]
         type=_whole(2, 10_000),
         default=64,
         metavar="N",
-        help="APP's share of each of --videos (default: 64)",
+        help="APP's keyframes in each of --videos (default: 64)",
     )
     _add_data_sets(train)
     _add_shared(train, "mocap_app.train.commands:train")

@@ -1,7 +1,7 @@
 """What a lifter reads. Training and capture both go through here, so they cannot disagree.
 
 Keypoints become rays of a virtual camera that is aimed at the person in every frame. A person at the edge of the
-picture then looks like one in the middle, and the lifter answers in that camera's axes, called the view.
+picture then looks like one in the middle, and the lifter predicts in that camera's axes, called the view.
 """
 
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def mirror(points: np.ndarray) -> np.ndarray:
 
 
 def restrict(points: np.ndarray, keypoints: list[int] | None) -> np.ndarray:
-    """Points as a data set has them: only these keypoints, each sure and without 3D. With None, as they are."""
+    """Only these keypoints, with full confidence and no 3D, as a data set has them. With None, all as they are."""
     if keypoints is None:
         return points
     bare = np.zeros_like(points)
@@ -51,7 +51,7 @@ def restrict(points: np.ndarray, keypoints: list[int] | None) -> np.ndarray:
 def resample(points: np.ndarray, times: np.ndarray, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Points (F, K, C) at other times, and how many seconds each of those lies from a real frame.
 
-    Gaps and slow clips are bridged by straight lines, and the ends are held.
+    Gaps and slow clips are interpolated linearly, and the ends are held.
     """
     steps = np.diff(times)
     if len(steps) and np.median(steps) < 0.7 / RATE:
@@ -76,7 +76,7 @@ class Inputs:
     points: np.ndarray
     """(B, T, K, POINT_CHANNELS) in the view, scaled to the person's size."""
     frames: np.ndarray
-    """(B, T, FRAME_CHANNELS) what the view leaves out: its size, its turning, the real camera's attitude, and up."""
+    """(B, T, FRAME_CHANNELS) what the view leaves out: its size, its turning, its direction, and up."""
     centre: np.ndarray
     """(B, T, 2) the ray along which the view looks."""
     size: np.ndarray

@@ -26,7 +26,7 @@ class Attention(nn.Module):
         parts = self.query(x), *self.key_value(context).chunk(2, -1)
         query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)  # (B, H, N, C)
         if self.maps is None and x.device.type != "cpu":
-            # What all keys share changes nothing, but in 16 bits its gradient is not zero, and it grows without bound.
+            # The keys' mean does not affect the softmax, but in 16 bits it gets a gradient and grows without bound.
             mixed = functional.scaled_dot_product_attention(query, key - key.mean(-2, keepdim=True), value)
         else:
             weights = (query * self.scale @ key.transpose(-1, -2)).softmax(-1)
@@ -57,8 +57,8 @@ def feed_forward(width: int, hidden: int, out: int | None = None) -> nn.Sequenti
 class Layer(nn.Module):
     """A pre-norm Transformer layer over (B, N, width).
 
-    With `reach`, each channel first mixes with that many neighbours on each side. Attention needs far more training
-    to find out that frames which are close in time are alike.
+    With `reach`, a residual depthwise convolution over that many neighbours on each side comes first. Attention alone
+    needs far more training to learn that frames which are close in time are alike.
     """
 
     def __init__(self, width: int, hidden: int, heads: int, dropout: float, reach: int = 0) -> None:
@@ -87,7 +87,7 @@ def embedding(*shape: int) -> nn.Parameter:
 
 
 class PoseHead(nn.Module):
-    """From a vector for each frame (B, T, width) to a Lifter's three answers."""
+    """From a vector for each frame (B, T, width) to a Lifter's three outputs, through features for each joint."""
 
     def __init__(self, width: int, features: int) -> None:
         super().__init__()
@@ -99,6 +99,6 @@ class PoseHead(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         x = self.norm(x)
         features = self.features(x).unflatten(-1, (len(JOINTS), -1))  # (B, T, J, d)
-        with torch.autocast(x.device.type, enabled=False):  # bf16 cannot tell millimetres apart.
+        with torch.autocast(x.device.type, enabled=False):  # bf16 does not resolve millimetres.
             features = features.float()
             return torch.einsum("btjd,jdc->btjc", features, self.joints), self.body(x.float()) / 2, features

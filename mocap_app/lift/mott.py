@@ -58,6 +58,8 @@ _SMALL = MottConfig(
     dropout=0.0,
 )
 """As much as a CPU can train in hours."""
+_LARGE = replace(_SMALL, htt_layers=6, width=256, hidden=512)
+"""The shipped model."""
 
 
 class _Strided(Layer):
@@ -89,7 +91,7 @@ class _Holistic(nn.Module):
 
 class _JointTracing(nn.Module):
     _CHANNELS = 8
-    """What each keypoint hands back to each frame."""
+    """For each keypoint in each frame, when its track is projected back over the frames."""
 
     def __init__(self, config: MottConfig) -> None:
         super().__init__()
@@ -104,7 +106,7 @@ class _JointTracing(nn.Module):
         self.merge = nn.Linear(K * self._CHANNELS, config.width)
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """From (B, T, K, C) to each keypoint's track (B, K, jttt_width) and their sum for each frame (B, T, width)."""
+        """From (B, T, K, C) to each keypoint's track (B, K, jttt_width) and a vector for each frame (B, T, width)."""
         tracks = self.layers(self.embed(tokens.transpose(1, 2).flatten(2)) + self.positional_embedding)
         frames = self.unroll(tracks).unflatten(-1, (-1, self._CHANNELS)).transpose(1, 2)  # (B, T, K, channels)
         return tracks, self.merge(frames.flatten(2))
@@ -116,15 +118,16 @@ class _Fusion(nn.Module):
         self.mix = feed_forward(2 * config.width, config.hidden, config.width)
         self.head = PoseHead(config.width, config.features)
 
-    def forward(self, holistic: Tensor, traced: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        return self.head(holistic + self.mix(torch.cat([holistic, traced], -1)))
+    def forward(self, holistic: Tensor, joint_wise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return self.head(holistic + self.mix(torch.cat([holistic, joint_wise], -1)))
 
 
 class Mott(nn.Module):
     Config = MottConfig
     PRESETS: ClassVar = {
-        "default": _SMALL,
-        "large": replace(_SMALL, htt_layers=6, width=256, hidden=512),
+        "default": _LARGE,
+        "large": _LARGE,
+        "small": _SMALL,
         "paper-27": MottConfig(27, strides=(3, 3, 3)),
         "paper-81": MottConfig(81, strides=(3, 3, 3, 3)),
         "paper-243": MottConfig(243, strides=(3, 3, 3, 3, 3)),
@@ -154,18 +157,18 @@ class Mott(nn.Module):
             self.centre_fusion = _Fusion(config)
 
     def forward(self, points: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """A Lifter's answers. In training, a centre model puts the centre's after those of all the window's frames."""
+        """A Lifter's outputs. In training, a centre model puts the centre frame's after those of all frames."""
         tokens = self.ste(self.embed(points.flatten(0, 1)) + self.positional_embedding)  # (B * T, K, C)
         tokens = tokens.unflatten(0, (-1, self.window))
         holistic = self.htt((self.embed_pose(tokens.flatten(2)) + self.embed_frame(frames)).float())  # (B, T, width)
-        tracks, traced = self.jttt(tokens) if self.jttt else (None, torch.zeros_like(holistic))
+        tracks, joint_wise = self.jttt(tokens) if self.jttt else (None, torch.zeros_like(holistic))
         if not self.centre:
-            return self.fusion(holistic, traced)
-        gathered = traced[:, :1] if tracks is None else self.gather(tracks.flatten(1))[:, None]
-        answers = self.centre_fusion(self.strided(holistic), gathered)
+            return self.fusion(holistic, joint_wise)
+        gathered = joint_wise[:, :1] if tracks is None else self.gather(tracks.flatten(1))[:, None]
+        outputs = self.centre_fusion(self.strided(holistic), gathered)
         if not self.training:
-            return answers
+            return outputs
         joints, body, features = (
-            torch.cat(pair, 1) for pair in zip(self.fusion(holistic, traced), answers, strict=True)
+            torch.cat(pair, 1) for pair in zip(self.fusion(holistic, joint_wise), outputs, strict=True)
         )
         return joints, body, features

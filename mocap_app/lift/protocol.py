@@ -1,4 +1,4 @@
-"""What a lifter answers, and what the app asks of one."""
+"""The Lifter protocol, and the channels of its outputs."""
 
 from typing import Protocol
 
@@ -26,15 +26,15 @@ class Lifter(Protocol):
     window: int
     """T, the frames that it reads at once."""
     centre: bool
-    """Whether it answers for a window's middle frame alone, so that its answers have T = 1."""
+    """Whether it predicts a window's middle frame alone, so that its outputs have T = 1."""
 
     def __call__(self, points: np.ndarray, frames: np.ndarray) -> list[np.ndarray]:
         """For the arrays of `Inputs`: joints (B, T, J, JOINT_CHANNELS), body (B, T, BODY_CHANNELS), and the
         features (B, T, J, d) that APP attends to."""
 
 
-def mirror_answers(joints: np.ndarray, body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The answers for the mirror image."""
+def mirror_outputs(joints: np.ndarray, body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The outputs for the mirror image."""
     joint_signs = np.array([-1, 1, 1, 1, -1, -1, -1, 1, 1, 1], np.float32)
     body_signs = np.array([-1, 1, 1, -1, 1, 1, -1, 1, 1, 1, 1, 1, 1], np.float32)
     return joints[..., MIRROR, :] * joint_signs, body[..., [*range(9), 11, 12, 9, 10]] * body_signs

@@ -1,4 +1,4 @@
-"""The plainest lifter: a Transformer over frames. It is the baseline of APP's paper, and an example of a host."""
+"""The simplest lifter: a Transformer over frames. It is the baseline of APP's paper, and an example of a host."""
 
 from dataclasses import dataclass
 from typing import ClassVar

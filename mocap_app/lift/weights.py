@@ -26,10 +26,10 @@ _ZEROS = 256
 """Training never leaves so many zeros in a row among other values. A lost block of a disk or a download does."""
 
 
-def save(path: Path, name: str, model: "nn.Module", **facts: Any) -> None:
+def save(path: Path, name: str, model: "nn.Module", **metadata: Any) -> None:
     from safetensors.torch import save as serialise
 
-    card = {"architecture": name, "config": asdict(model.config), **facts}  # type: ignore[call-overload]
+    card = {"architecture": name, "config": asdict(model.config), **metadata}  # type: ignore[call-overload]
     card["names"] = _NAMES
     tensors = {key: value.half().contiguous().cpu() for key, value in model.state_dict().items()}
     card["crc32"] = _checksum(tensors[key].numpy() for key in sorted(tensors))
@@ -70,7 +70,7 @@ def _damage(path: Path, checksum: int | None, version: tuple[int, ...]) -> str |
             return f"{name} holds NaN or infinity"
     if checksum is not None:
         return None if checksum == _checksum(map(tensors.__getitem__, sorted(tensors))) else "its checksum is wrong"
-    # Without a checksum, zeros give it away. Some small tensors start as zeros, and so does APP's last layer.
+    # Without a checksum, damage shows as zeros. Some small tensors start as zeros, and so does APP's last layer.
     zeros = {name: values.ravel() == 0 for name, values in tensors.items()}
     for name, zero in zeros.items():
         if zero[: len(zero) - len(zero) % _ZEROS].reshape(-1, _ZEROS).all(1).any() and not zero.all():
@@ -90,11 +90,12 @@ def load(path: Path) -> Any:
     card = describe(path)
     kind = architecture(card["architecture"])
     try:
-        with torch.device("meta"):  # The file's sizes cost no memory until its tensors bear them out.
+        with torch.device("meta"):  # The file's sizes cost no memory until its tensors are loaded.
             model = kind(kind.Config(**card["config"]))
         tensors = {key: torch.from_numpy(values).float() for key, values in load_file(path).items()}
-        for key in tensors.keys() - model.state_dict().keys():  # Release 0.1.0 had another name for these.
-            tensors[key.replace("places", "positional_embedding")] = tensors.pop(key)
+        for key in tensors.keys() - model.state_dict().keys():  # Release 0.1.0 had other names for these.
+            renamed = key.replace("places", "positional_embedding").replace("moments", "temporal_embedding")
+            tensors[renamed] = tensors.pop(key)
         model.load_state_dict(tensors, assign=True)
     except (RuntimeError, TypeError, ValueError) as error:
         raise MocapError(f"{path}: its tensors do not fit the {card['architecture']} that it describes") from error

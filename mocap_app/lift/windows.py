@@ -1,4 +1,4 @@
-"""Lifts a segment of any length, through overlapping windows whose answers fade into each other."""
+"""Lifts a segment of any length, by blending overlapping windows with a Hann taper."""
 
 import hashlib
 import threading
@@ -73,54 +73,54 @@ def lift(
     points = inputs.restrict(points, getattr(lifter, "keypoints", None))
     starts = window_starts(len(points), lifter)
     offsets = np.array([lifter.window // 2]) if lifter.centre else np.arange(lifter.window)
-    fade = np.sin(np.pi * (offsets + 0.5) / lifter.window) ** 2 + 1e-4
+    taper = np.sin(np.pi * (offsets + 0.5) / lifter.window) ** 2 + 1e-4
     rows = starts[:, None] + offsets
     inside = (rows >= 0) & (rows < len(points))
-    shares = fade / np.bincount(rows[inside], (fade * inside)[inside])[rows.clip(0, len(points) - 1)]
+    shares = taper / np.bincount(rows[inside], (taper * inside)[inside])[rows.clip(0, len(points) - 1)]
     sums: dict[str, np.ndarray] = {}
     for first in range(0, len(starts), most := batch_size(lifter)):
         step(max(0, int(starts[first])))
         windows = [cut_window(points, age, up, start, lifter.window) for start in starts[first : first + most]]
-        for index, answer in enumerate(_cache.answers(lifter, windows, still, offsets), first):
+        for index, prediction in enumerate(_cache.predictions(lifter, windows, still, offsets), first):
             used = inside[index]
-            for name, values in answer.items():
+            for name, values in prediction.items():
                 if name not in sums:
                     sums[name] = np.zeros((len(points), *values.shape[1:]), values.dtype)
                 sums[name][rows[index, used]] += (values[used].T * shares[index, used]).T
     return Lifted(**sums)
 
 
-_Answer = dict[str, np.ndarray]
+_Prediction = dict[str, np.ndarray]
 """The fields of `Lifted`, for one window."""
 
 
-def _answer(lifter: Lifter, windows: list[Window], still: bool, offsets: np.ndarray) -> list[_Answer]:
-    """The mean of what the lifter says of each window and of its mirror image."""
+def _predict(lifter: Lifter, windows: list[Window], still: bool, offsets: np.ndarray) -> list[_Prediction]:
+    """With flip augmentation: the mean of the predictions for each window and for its mirror image."""
     points, age, up = (np.array(part) for part in zip(*windows, strict=True))
     count = len(windows)
-    given = inputs.prepare(
+    prepared = inputs.prepare(
         np.concatenate([points, inputs.mirror(points)]),
         np.tile(age, (2, 1)),
         np.concatenate([up, up * FLIP]),
         np.full(2 * count, still),
     )
-    joints, body, features = lifter(given.points, given.frames)
-    other_joints, other_body = protocol.mirror_answers(joints[count:], body[count:])
-    fields = _in_camera((joints[:count] + other_joints) / 2, (body[:count] + other_body) / 2, given, offsets)
+    joints, body, features = lifter(prepared.points, prepared.frames)
+    other_joints, other_body = protocol.mirror_outputs(joints[count:], body[count:])
+    fields = _in_camera((joints[:count] + other_joints) / 2, (body[:count] + other_body) / 2, prepared, offsets)
     fields = {name: values.astype(np.float32) for name, values in fields.items()}
     fields["features"] = features[:count].astype(np.float16)
     return [{name: values[index].copy() for name, values in fields.items()} for index in range(count)]
 
 
-def _in_camera(joints: np.ndarray, body: np.ndarray, given: Inputs, offsets: np.ndarray) -> _Answer:
-    view = inputs.view_axes(given.centre[: len(body), offsets])
-    depth = np.exp(body[..., protocol.DISTANCE]) * protocol.RADIUS / given.size[: len(body), None]
-    turned = [
+def _in_camera(joints: np.ndarray, body: np.ndarray, prepared: Inputs, offsets: np.ndarray) -> _Prediction:
+    view = inputs.view_axes(prepared.centre[: len(body), offsets])
+    depth = np.exp(body[..., protocol.DISTANCE]) * protocol.RADIUS / prepared.size[: len(body), None]
+    rotated = [
         joints[..., part] @ view.swapaxes(-1, -2) for part in (protocol.POSITION, protocol.X_AXIS, protocol.Y_AXIS)
     ]
     return {
-        "positions": turned[0] - turned[0][:, :, :1],
-        "axes": np.stack(turned[1:], -2),
+        "positions": rotated[0] - rotated[0][:, :, :1],
+        "axes": np.stack(rotated[1:], -2),
         "error": protocol.USUAL_ERROR * np.exp(joints[..., protocol.ERROR]),
         "hips": rotate(view, np.concatenate([body[..., protocol.PLACE], depth[..., None]], -1)),
         "velocity": rotate(view, body[..., protocol.VELOCITY]),
@@ -130,23 +130,23 @@ def _in_camera(joints: np.ndarray, body: np.ndarray, given: Inputs, offsets: np.
 
 
 class _WindowCache:
-    """The latest answers, so that after an edit only the windows that it touched are lifted again."""
+    """The latest predictions, so that after an edit only the windows that it touched are lifted again."""
 
     def __init__(self) -> None:
-        self._answers: OrderedDict[tuple[Lifter, bool, bytes], _Answer] = OrderedDict()
+        self._predictions: OrderedDict[tuple[Lifter, bool, bytes], _Prediction] = OrderedDict()
         self._lock = threading.Lock()
 
-    def answers(self, lifter: Lifter, windows: list[Window], still: bool, offsets: np.ndarray) -> list[_Answer]:
+    def predictions(self, lifter: Lifter, windows: list[Window], still: bool, offsets: np.ndarray) -> list[_Prediction]:
         keys = [(lifter, still, hashlib.sha256(b"".join(map(np.ndarray.tobytes, each))).digest()) for each in windows]
         with self._lock:
-            if new := {key: window for key, window in zip(keys, windows, strict=True) if key not in self._answers}:
-                self._answers.update(zip(new, _answer(lifter, [*new.values()], still, offsets), strict=True))
+            if new := {key: window for key, window in zip(keys, windows, strict=True) if key not in self._predictions}:
+                self._predictions.update(zip(new, _predict(lifter, [*new.values()], still, offsets), strict=True))
             for key in keys:
-                self._answers.move_to_end(key)
-            answers = [self._answers[key] for key in keys]
-            while len(self._answers) * lifter.window > _CACHED_FRAMES:
-                self._answers.popitem(last=False)
-        return answers
+                self._predictions.move_to_end(key)
+            predictions = [self._predictions[key] for key in keys]
+            while len(self._predictions) * lifter.window > _CACHED_FRAMES:
+                self._predictions.popitem(last=False)
+        return predictions
 
 
 _cache = _WindowCache()

@@ -1,4 +1,4 @@
-"""APP, Adaptive Pose Pooling: goes back to the detector's feature maps for what keypoints leave out.
+"""APP, Adaptive Pose Pooling: refines a lifter's poses with the detector's feature maps.
 
 Each layer chooses points around every joint (PAOG), reads the maps there (PAS), pools them into one vector a joint, and
 lets that attend to the features of a frozen lifter, its host. N counts images, and S the frames that share one.
@@ -16,9 +16,9 @@ from mocap_app.skeleton import JOINTS
 
 J = len(JOINTS)
 POSE_CHANNELS = 7
-"""What the correcting head is told of each joint: the host's position and expected error, the point, its confidence."""
-_OFFSET_PACE = 0.1
-"""Offsets learn this much slower than the rest. At full pace a layer's points run off the crop and stay there."""
+"""The correcting head's input for each joint: the host's position and expected error, the point, its confidence."""
+_OFFSET_SCALE = 0.1
+"""Scales the offsets, and so their learning rate. At 1 a layer's points leave the crop and get no more gradient."""
 
 
 @dataclass(frozen=True)
@@ -103,17 +103,17 @@ class _Layer(nn.Module):
         self.pool = nn.Linear(config.kernel**2 * width, width) if config.convolution else None
         self.attention = Attention(width, config.heads) if config.cross_attention else None
         self.feed_forward = feed_forward(width, 4 * width)
-        nn.init.normal_(self.offsets.weight, std=0.01 / _OFFSET_PACE)
+        nn.init.normal_(self.offsets.weight, std=0.01 / _OFFSET_SCALE)
         nn.init.zeros_(self.offsets.bias)
 
     def choose(self, sampled: Tensor, hidden: Tensor, start: Tensor) -> Tensor:
-        """PAOG: points (N, S, J, k², 2). Every layer sets out from the start grid."""
-        offsets = (_OFFSET_PACE * self.offsets(self.norm_sampled(sampled)).float()).tanh()
+        """PAOG: points (N, S, J, k², 2). Every layer's offsets are from the start grid."""
+        offsets = (_OFFSET_SCALE * self.offsets(self.norm_sampled(sampled)).float()).tanh()
         gate = self.gate(self.norm_gate(hidden)).float().softmax(-1)[..., None, :] if self.config.weights else 0.5
         return start + offsets * gate / 2
 
-    def forward(self, sampled: Tensor, fresh: Tensor, hidden: Tensor, host: Tensor) -> tuple[Tensor, Tensor]:
-        sampled = self.config.alpha * sampled + (1 - self.config.alpha) * fresh
+    def forward(self, sampled: Tensor, resampled: Tensor, hidden: Tensor, host: Tensor) -> tuple[Tensor, Tensor]:
+        sampled = self.config.alpha * sampled + (1 - self.config.alpha) * resampled
         hidden = hidden + self._drop(self.pool(sampled.flatten(-2)) if self.pool else sampled.mean(-2))
         if self.attention:
             host = self.attention(self.norm_query(hidden).flatten(0, 1), host.flatten(0, 1)).view_as(hidden)
@@ -140,7 +140,7 @@ class App(nn.Module):
         if config.head not in ("paper", "correction"):
             raise ValueError("head must be paper or correction")
         self.config, self.corrects, width = config, config.head == "correction", config.width
-        # Each channel's, over the training images.
+        # Each channel's mean and standard deviation over the training images.
         self.register_buffer("mean", torch.zeros(sum(config.channels)))
         self.register_buffer("spread", torch.ones(sum(config.channels)))
         self.sampling = _Sampling(config)
@@ -165,7 +165,7 @@ class App(nn.Module):
     def forward(self, joints: Tensor, pose: Tensor, host: Tensor, *maps: Tensor) -> tuple[Tensor, Tensor]:
         """What to add to the host's positions (N, S, J, 3), and every point read (N, S, layers + 1, J, k², 2).
 
-        `joints` (N, S, J, 2) are in the crop's units and `pose` (N, S, J, POSE_CHANNELS) is in its axes, as the answer
+        `joints` (N, S, J, 2) are in the crop's units and `pose` (N, S, J, POSE_CHANNELS) is in its axes, as the output
         is. `host` is (N, S, J, d), and the maps are (N, C, H, W).
         """
         config, levels = self.config, list(maps)
@@ -184,8 +184,8 @@ class App(nn.Module):
         host = self.norm_host(host)
         for layer in self.layers:
             points.append(layer.choose(sampled, hidden, start if config.pose_aware else 0.5 + grid))  # type: ignore[operator]
-            fresh = layer.sampling(levels, points[-1], self.mean, self.spread)  # type: ignore[operator]
-            sampled, hidden = layer(sampled, fresh, hidden, host)
-        answer = self.head(hidden).float()
-        shifts = 0.02 * answer if self.corrects else answer - pose[..., :3]
+            resampled = layer.sampling(levels, points[-1], self.mean, self.spread)  # type: ignore[operator]
+            sampled, hidden = layer(sampled, resampled, hidden, host)
+        output = self.head(hidden).float()
+        shifts = 0.02 * output if self.corrects else output - pose[..., :3]
         return shifts - shifts[:, :, :1], torch.stack(points, 2)

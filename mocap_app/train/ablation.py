@@ -98,7 +98,7 @@ class _Study:
 
     def _trained(self, folder: str, name: str, changes: dict[str, Any], host: NetworkLifter | None = None) -> Path:
         given = self._arguments
-        config = replace(architectures.architecture(name).PRESETS["default"], **changes)
+        config = replace(architectures.architecture(name).PRESETS["small" if name == "mott" else "default"], **changes)
         schedule = Schedule((host and given.app_steps) or given.steps, given.batch, given.rate, given.seed)
         run = Run(name, config, schedule, given.out / folder, host, given.detector)
         if not run.finished(self._source):

@@ -1,5 +1,6 @@
-"""The batches of a run. Each depends only on the seed and its step, whoever draws it and whenever."""
+"""The batches of a run. Each depends only on the seed, its step and the process's rank."""
 
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -17,7 +18,7 @@ from mocap_app.train import distributed
 Draw = Callable[[np.random.Generator], tuple[np.ndarray, ...]]
 
 _GAP = 50
-"""The steps between two showings of a batch."""
+"""The steps between two uses of a batch."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,11 @@ class _Drawn(Dataset):
 def batches(draw: Draw, seed: int, steps: range, repeats: int, device: torch.device) -> Iterator[list[Tensor]]:
     """For each step, what was drawn for it and for `repeats - 1` earlier ones. It also seeds torch for the step.
 
-    A GPU learns several times as fast as all the cores can draw, and has time to see each batch again.
+    This is data echoing: a GPU trains several times as fast as all the cores can draw.
     """
     # Only forked processes share the motion, which can be gigabytes.
-    workers = (cores() - 1) // distributed.local_size() if device.type == "cuda" and sys.platform == "linux" else 0
+    spare = (cores() - 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    workers = spare if device.type == "cuda" and sys.platform == "linux" else 0
     behind = (repeats - 1) * _GAP
     drawn = range(max(0, steps.start - behind), steps.stop) if steps else steps
     loader = DataLoader(

@@ -12,29 +12,27 @@ from mocap_app.system.files import digest
 from mocap_app.train import distributed, options
 from mocap_app.train.app_task import figures, refined
 from mocap_app.train.configure import configure
+from mocap_app.train.data.corpus import bvh_files
 from mocap_app.train.datasets import scores
 from mocap_app.train.datasets.splits import Files
 from mocap_app.train.datasets.videos import find_videos
 from mocap_app.train.loop import CURVES, Schedule
 from mocap_app.train.progress_bar import say_above_bar
 from mocap_app.train.runs import Run, check_writable
-from mocap_app.train.sources import DataSource, Renders
+from mocap_app.train.sources import Renders
 from mocap_app.train.tables import table
 
 
 def train(arguments: Namespace, progress: Progress) -> Path | None:
-    """Gives the weights file, in the first of a team's processes."""
+    """Gives the weights file, in the process of rank 0."""
     device = runtime.choose_device(arguments.device)
     check_writable(arguments.out)
     options.check_detector(arguments.detector)
     config = configure(architecture(arguments.model), arguments.preset, arguments.set)
     if arguments.host and arguments.model != "app":
         raise MocapError("--host is the lifter that APP is trained on, so it goes with --model app")
-    source: DataSource
-    if options.is_dataset(arguments):
-        source = options.dataset_source(arguments, device, progress)
-    else:
-        source = options.bvh_source(arguments, device, progress)
+    read = options.dataset_source if options.is_dataset(arguments) else options.bvh_source
+    source = read(arguments, device, progress)
     seed = arguments.seed
     if arguments.start_from:  # Other batches than those that it has already seen.
         weights.describe(arguments.start_from)
@@ -49,7 +47,7 @@ def train(arguments: Namespace, progress: Progress) -> Path | None:
             announced = True
         progress(stage, done, total)
 
-    with distributed.joined(device):  # First, as it gives each process its own GPU.
+    with distributed.process_group(device):  # First, as it gives each process its own GPU.
         host = options.host(arguments.host or "mott", device) if arguments.model == "app" else None
         run = Run(arguments.model, config, schedule, arguments.out, host, arguments.detector, arguments.start_from)
         run.train(source, device, silent if distributed.rank() else report)
@@ -62,15 +60,15 @@ def evaluate(arguments: Namespace, progress: Progress) -> str:
     options.check_detector(arguments.detector)
     if options.is_dataset(arguments):
         return _evaluate_dataset(arguments, device, progress)
-    renders = options.renders(options.motion_files(arguments.data), arguments.renders, arguments, device, progress)
+    renders = options.renders(bvh_files(arguments.data), arguments.renders, arguments, device, progress)
     models = _models(arguments.model or ["mott", "app"], arguments.detector, device)
     return table("model", {name: measure(model, renders, device) for name, model in models.items()})
 
 
 def measure(model: registry.Model, renders: Renders, device: str) -> dict[str, float]:
     if model.refiner:
-        keyframes, maps = renders.app_data(model.lifter, model.refiner.run)
-        return figures(refined(weights.load(model.refiner.path).to(device), keyframes, maps, device), keyframes)
+        data = renders.app_data(model.lifter, model.refiner.run)
+        return figures(refined(weights.load(model.refiner.path).to(device), data, device), data[0])
     keyframes = renders.keyframes(model.lifter, 1)
     return figures(keyframes.host, keyframes)
 

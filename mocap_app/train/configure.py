@@ -16,7 +16,7 @@ from mocap_app.skeleton import JOINTS
 _LARGEST_SETTING = 8192
 _MOST_PARAMETERS = 500e6
 _SHORTEST_WINDOW = 3
-_FOUND = ("channels", "host_features")
+_DERIVED = ("channels", "host_features")
 """The settings of APP that its detector and host decide."""
 
 
@@ -25,7 +25,7 @@ def configure(kind: Any, preset: str, changes: list[str]) -> Any:
     if preset not in kind.PRESETS:
         raise MocapError(f"preset must be one of {', '.join(kind.PRESETS)}, not {preset!r}")
     config = kind.PRESETS[preset]
-    settings = {name: value for name, value in vars(config).items() if kind is not App or name not in _FOUND}
+    settings = {name: value for name, value in vars(config).items() if kind is not App or name not in _DERIVED}
     for change in changes:
         name, _, text = change.partition("=")
         if name not in settings:
@@ -64,12 +64,12 @@ def _try_lifter(model: Any) -> None:
         raise ValueError(f"its window must be from {_SHORTEST_WINDOW} to {LONGEST_WINDOW} frames")
     # The app reads these two from the weights file, without building the network.
     if config.get("window") != window or (config.get("output") == "centre") != model.centre:
-        raise ValueError("its Config must hold its `window`, and `output = 'centre'` if it answers for the centre")
-    answers = model(torch.zeros(1, window, len(KEYPOINTS), POINT_CHANNELS), torch.zeros(1, window, FRAME_CHANNELS))
-    joints, body, features = (tuple(answer.shape) for answer in answers)
+        raise ValueError("its Config must hold its `window`, and `output = 'centre'` if it predicts the centre frame")
+    outputs = model(torch.zeros(1, window, len(KEYPOINTS), POINT_CHANNELS), torch.zeros(1, window, FRAME_CHANNELS))
+    joints, body, features = (tuple(output.shape) for output in outputs)
     each = 1, 1 if model.centre else window, len(JOINTS)
     if (joints, body, features[:-1]) != ((*each, JOINT_CHANNELS), (*each[:2], BODY_CHANNELS), each):
-        raise ValueError(f"its answers have the shapes {joints}, {body} and {features}, which are not a Lifter's")
+        raise ValueError(f"its outputs have the shapes {joints}, {body} and {features}, which are not a Lifter's")
 
 
 def _try_app(model: App) -> None:

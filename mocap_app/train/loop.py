@@ -1,13 +1,13 @@
-"""The training loop: seeded by the step, so that a run that was killed goes on exactly as it would have."""
+"""The training loop: seeded by the step, so that a killed run resumes exactly."""
 
 import io
 import json
 import time
 import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from mocap_app.errors import MocapError
 from mocap_app.progress import Progress
 from mocap_app.system.files import atomic, writing
 from mocap_app.train import distributed
-from mocap_app.train.batches import Draw, batches
+from mocap_app.train.batches import batches
 from mocap_app.train.curves import draw_curves
 
 LOG = "log.jsonl"
@@ -33,57 +33,58 @@ class Schedule:
     rate: float
     seed: int
     repeats: int = 1
-    """In how many steps each batch is learned from."""
+    """In how many steps each batch is used (data echoing)."""
 
-    def share(self, step: int) -> float:
-        """The learning rate warms up, holds, and falls to nothing over the last part of the run."""
+    def rate_factor(self, step: int) -> float:
+        """Warmup, a constant rate, then linear decay to zero over the last 70% of the run."""
         return min((step + 1) / min(100, self.steps / 10 + 1), 1, (self.steps - step) / (0.7 * self.steps))
 
 
-def fit(
-    model: nn.Module,
-    draw: Draw,
-    loss: Callable[..., Tensor],
-    validate: Callable[[], dict[str, float]],
-    schedule: Schedule,
-    recipe: str,
-    folder: Path,
-    progress: Progress,
-) -> None:
-    """Train on the `loss` of the arrays that `draw` gives, as tensors on the model's device.
+class Task(Protocol):
+    @property
+    def model(self) -> nn.Module: ...
 
-    The folder keeps a checkpoint for this `recipe`, a log and its curves.
-    """
+    def draw(self, rng: np.random.Generator, size: int) -> tuple[np.ndarray, ...]:
+        """This process's part of a batch of `size`."""
+
+    def loss(self, forward: nn.Module, batch: list[Tensor]) -> Tensor:
+        """For what `draw` gave, as tensors on the model's device. `forward` runs the model."""
+
+    def validate(self) -> dict[str, float]: ...
+
+
+def fit(task: Task, schedule: Schedule, recipe: str, folder: Path, progress: Progress) -> None:
+    """Train the task's model. The folder keeps a checkpoint for this `recipe`, a log and its curves."""
+    model, draw = task.model, partial(task.draw, size=schedule.batch)
     optimisers = _optimisers(model)
-    parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimisers]
+    stateful: list[nn.Module | torch.optim.Optimizer] = [model, *optimisers]
     log, start = [], 0
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    if saved := distributed.from_leader(checkpoint(folder, recipe)):
+    if saved := distributed.broadcast(checkpoint(folder, recipe)):
         start, log = saved["step"], saved["log"]
-        for part, state in zip(parts, saved["states"], strict=True):
-            part.load_state_dict(state)
+        for each, state in zip(stateful, saved["states"], strict=True):
+            each.load_state_dict(state)
 
     losses: list[float] = []
-    saved_at = time.monotonic()
+    forward, saved_at = distributed.data_parallel(model), time.monotonic()
     steps, device = range(start, schedule.steps), next(model.parameters()).device
     for step, batch in enumerate(batches(draw, schedule.seed, steps, schedule.repeats, device), start):
         progress(_stage(losses, log), step, schedule.steps)
         model.train().zero_grad()
-        value = loss(*batch)
-        value.backward()
-        distributed.average_gradients(model)
+        loss = task.loss(forward, batch)
+        loss.backward()
         if not nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
             raise MocapError(f"{folder}: training blew up at step {step + 1}; try a lower --rate in another folder")
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = schedule.rate * schedule.share(step)
+            optimiser.param_groups[0]["lr"] = schedule.rate * schedule.rate_factor(step)
             optimiser.step()
-        losses.append(value.item())
+        losses.append(loss.item())
         due = step + 1 == schedule.steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
         if due and not distributed.rank():
             model.eval()
-            log.append({"step": step + 1, "loss": float(np.mean(losses))} | validate())
-            states = [part.state_dict() for part in parts]
+            log.append({"step": step + 1, "loss": float(np.mean(losses))} | task.validate())
+            states = [each.state_dict() for each in stateful]
             _save({"recipe": recipe, "step": step + 1, "log": log, "states": states}, folder)
             losses, saved_at = [], time.monotonic()
     model.eval()
@@ -105,7 +106,7 @@ def checkpoint(folder: Path, recipe: str) -> dict[str, Any] | None:
     if not path.exists():
         return None
     try:
-        with zipfile.ZipFile(path) as archive:  # torch does not look at the checksums that it writes.
+        with zipfile.ZipFile(path) as archive:  # torch does not verify the checksums that it writes.
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(damaged)
         saved = torch.load(path, weights_only=True, map_location="cpu")
@@ -118,9 +119,13 @@ def checkpoint(folder: Path, recipe: str) -> dict[str, Any] | None:
 
 
 def _stage(losses: list[float], log: list[dict[str, float]]) -> str:
-    news = [f"loss {np.mean(losses[-20:]):.3f}"] if losses else []
-    news += [f"held out {row['mpjpe']:.1f} mm" for row in log[-1:] if "mpjpe" in row]
-    return f"Training: {', '.join(news)}" if news else "Training"
+    status = [f"loss {np.mean(losses[-20:]):.3f}"] if losses else []
+    status += [f"held out {row['mpjpe']:.1f} mm" for row in log[-1:] if "mpjpe" in row]
+    return f"Training: {', '.join(status)}" if status else "Training"
+
+
+def tensors(device: str, *arrays: np.ndarray) -> list[Tensor]:
+    return [torch.from_numpy(array).to(device) for array in arrays]
 
 
 def mixed_precision(device: str) -> torch.autocast:

@@ -4,8 +4,6 @@ import numpy as np
 
 from mocap_app.kinematics.rotations import nearest_rotation
 
-_THRESHOLDS = range(0, 151, 5)
-
 
 def errors(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """(..., J) in millimetres. Their mean is MPJPE."""
@@ -13,11 +11,15 @@ def errors(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def aligned(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Each pose turned, moved and scaled onto the truth, as for P-MPJPE."""
+    """Procrustes alignment of each pose onto the truth, with scale, as for P-MPJPE."""
     middle = truth.mean(-2, keepdims=True)
     poses, truth = poses - poses.mean(-2, keepdims=True), truth - middle
-    turned = poses @ nearest_rotation(poses.swapaxes(-1, -2) @ truth)
-    return middle + turned * (turned * truth).sum((-1, -2), keepdims=True) / (poses**2).sum((-1, -2), keepdims=True)
+    rotated = poses @ nearest_rotation(poses.swapaxes(-1, -2) @ truth)
+    return middle + rotated * (rotated * truth).sum((-1, -2), keepdims=True) / (poses**2).sum((-1, -2), keepdims=True)
+
+
+def summary(poses: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    return {"mpjpe": float(errors(poses, truth).mean()), "p-mpjpe": float(errors(aligned(poses, truth), truth).mean())}
 
 
 def velocity_errors(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -25,14 +27,14 @@ def velocity_errors(poses: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return errors(np.diff(poses, axis=0), np.diff(truth, axis=0))
 
 
-def pck(misses: np.ndarray, threshold: float = 150) -> np.ndarray:
+def pck(distances: np.ndarray, threshold: float = 150) -> np.ndarray:
     """(...) the percentage of errors (..., J) that are strictly below so many millimetres."""
-    return 100 * (misses < threshold).mean(-1)
+    return 100 * (distances < threshold).mean(-1)
 
 
-def auc(misses: np.ndarray) -> np.ndarray:
+def auc(distances: np.ndarray) -> np.ndarray:
     """(...) the mean PCK at 0, 5, ... 150 mm."""
-    return np.mean([pck(misses, threshold) for threshold in _THRESHOLDS], axis=0)
+    return np.mean([pck(distances, threshold) for threshold in range(0, 151, 5)], axis=0)
 
 
 def rotation_errors(rotations: np.ndarray, truth: np.ndarray) -> np.ndarray:

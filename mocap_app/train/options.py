@@ -11,7 +11,7 @@ from mocap_app.train.data.corpus import bvh_files
 from mocap_app.train.datasets.source import DatasetSource
 from mocap_app.train.datasets.splits import Files
 from mocap_app.train.motion_cache import MotionCache
-from mocap_app.train.sources import BvhSource, Renders
+from mocap_app.train.sources import BvhSource, DataSource, Renders
 
 
 def is_dataset(arguments: Namespace) -> bool:
@@ -36,12 +36,6 @@ def host(name: str, device: str) -> NetworkLifter:
     return lifter
 
 
-def motion_files(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise MocapError(f"{folder}: not a folder of BVH files" if folder.exists() else f"{folder}: no such folder")
-    return bvh_files(folder)
-
-
 def renders(files: list[Path], count: int, arguments: Namespace, device: str, progress: Progress) -> Renders:
     try:
         data = MotionCache(files, arguments.bodies, arguments.seed, arguments.detector, progress, device)
@@ -51,8 +45,8 @@ def renders(files: list[Path], count: int, arguments: Namespace, device: str, pr
 
 
 def bvh_source(arguments: Namespace, device: str, progress: Progress) -> BvhSource:
-    files = motion_files(arguments.data)
-    held_out = motion_files(arguments.validation) if arguments.validation else files[::20]
+    files = bvh_files(arguments.data)
+    held_out = bvh_files(arguments.validation) if arguments.validation else files[::20]
     taken = {path.resolve() for path in held_out}
     if not (files := [path for path in files if path.resolve() not in taken]):
         raise MocapError(f"{arguments.data}: no file is left to train on once some are held out; add more")
@@ -61,7 +55,7 @@ def bvh_source(arguments: Namespace, device: str, progress: Progress) -> BvhSour
     return BvhSource(training, validation, arguments.seed)
 
 
-def dataset_source(arguments: Namespace, device: str, progress: Progress) -> DatasetSource:
+def dataset_source(arguments: Namespace, device: str, progress: Progress) -> DataSource:
     files = Files(arguments.data, arguments.keypoints, arguments.cameras)
     progress("Reading the data set", 0, 2)
     training = files.training()

@@ -6,7 +6,7 @@ from mocap_app.system.terminal import ProgressBar, say
 
 
 class TrainingBar(ProgressBar):
-    """What follows a colon in a stage is news, which changes while the bar goes on."""
+    """What follows a colon in a stage is a status, which changes while the bar goes on."""
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         super().__call__(stage.partition(": ")[0], done, total)

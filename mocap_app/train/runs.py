@@ -17,9 +17,9 @@ from mocap_app.progress import Progress
 from mocap_app.system import overwriting
 from mocap_app.system.files import atomic, digest, writing
 from mocap_app.train import distributed
-from mocap_app.train.app_task import train_app
-from mocap_app.train.lifter_task import train_lifter
-from mocap_app.train.loop import CURVES, LOG, Schedule, checkpoint
+from mocap_app.train.app_task import AppTask
+from mocap_app.train.lifter_task import LifterTask
+from mocap_app.train.loop import CURVES, LOG, Schedule, Task, checkpoint, fit
 from mocap_app.train.sources import DataSource
 
 
@@ -41,37 +41,37 @@ class Run:
         return self.folder / f"{self.name}.safetensors"
 
     def train(self, source: DataSource, device: str, progress: Progress) -> None:
-        facts, recipe = self._facts(source), self._recipe(source)
-        self._check_folder(facts, recipe)  # Now, not after the rendering.
+        metadata, recipe = self._metadata(source), self._recipe(source)
+        self._check_folder(metadata, recipe)  # Now, not after the rendering.
+        task: Task
         if self.host:
             training, held_out = source.app_data(self.host, self.config.run)
-            sizes = {"channels": training[1].channels, "host_features": training[0].given.host.shape[-1]}
-            model = self._model(replace(self.config, **sizes))
-            train_app(model, training, held_out, self.schedule, recipe, self.folder, device, progress)
+            sizes = {"channels": training[1].channels, "host_features": training[0].inputs.host.shape[-1]}
+            task = AppTask(self._model(replace(self.config, **sizes)).to(device), training, held_out, device)
         else:
-            model = self._model(self.config)
-            sampler, batch = source.sampler, source.held_out(self.config.window)
-            train_lifter(model, sampler, batch, self.schedule, recipe, self.folder, device, progress)
+            model = self._model(self.config).to(device)
+            task = LifterTask(model, source.sampler, source.held_out(self.config.window), device)
+        fit(task, self.schedule, recipe, self.folder, progress)
         if distributed.rank():
             return
         if self.host:
-            with writing(copy := self.folder / facts["host"]), atomic(copy) as draft:
+            with writing(copy := self.folder / metadata["host"]), atomic(copy) as draft:
                 shutil.copyfile(self.host.path, draft)
-        weights.save(self.path, self.name, model, **facts)
+        weights.save(self.path, self.name, task.model, **metadata)
         overwriting.note(self.path)
 
     def finished(self, source: DataSource) -> bool:
         saved = checkpoint(self.folder, self._recipe(source))
         return saved is not None and saved["step"] == self.schedule.steps and self.path.exists()
 
-    def _check_folder(self, facts: dict[str, Any], recipe: str) -> None:
+    def _check_folder(self, metadata: dict[str, Any], recipe: str) -> None:
         """Refuse a folder in which the run would replace any file but its own."""
         resumed = checkpoint(self.folder, recipe) is not None
         for path in (self.path, self.folder / LOG, self.folder / CURVES):
             if overwriting.has_content(path) and not resumed:
                 raise overwriting.not_ours(path)
             overwriting.check(path)
-        if self.host and (copy := self.folder / facts["host"]).is_file() and digest(copy) != facts["host_sha256"]:
+        if self.host and (copy := self.folder / metadata["host"]).is_file() and digest(copy) != metadata["host_sha256"]:
             raise overwriting.not_ours(copy)
 
     def _model(self, config: Any) -> Any:
@@ -84,18 +84,18 @@ class Run:
                 raise MocapError(f"{self.start}: its network is not the one that is to be trained") from error
         return model
 
-    def _facts(self, source: DataSource) -> dict[str, Any]:
-        facts = {"schedule": asdict(self.schedule)} | source.facts
+    def _metadata(self, source: DataSource) -> dict[str, Any]:
+        metadata = {"schedule": asdict(self.schedule)} | source.metadata
         if self.start:
-            facts |= {"start": weights.describe(self.start)}
+            metadata |= {"start": weights.describe(self.start)}
         if self.host:
             name = self.host.path.name
-            facts |= {"host": f"host-{name}" if name == self.path.name else name}
-            facts |= {"host_sha256": digest(self.host.path), "detector": self.detector}
-        return facts
+            metadata |= {"host": f"host-{name}" if name == self.path.name else name}
+            metadata |= {"host_sha256": digest(self.host.path), "detector": self.detector}
+        return metadata
 
     def _recipe(self, source: DataSource) -> str:
-        return json.dumps([*([] if self.host else [self.name]), asdict(self.config), self._facts(source)])
+        return json.dumps([*([] if self.host else [self.name]), asdict(self.config), self._metadata(source)])
 
 
 def check_writable(folder: Path) -> None:

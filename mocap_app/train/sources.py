@@ -1,4 +1,4 @@
-"""What a run learns from and is measured on. Each part is made when it is first needed, and once for all runs."""
+"""Data sources: a run's training and validation data, made when it is first needed and shared by all runs."""
 
 from functools import cached_property
 from typing import Any, Protocol
@@ -7,21 +7,18 @@ import numpy as np
 
 from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.progress import Progress
-from mocap_app.train.lifter_task import Sampler
 from mocap_app.train.motion_cache import MotionCache
 from mocap_app.train.render.clips import Clips
 from mocap_app.train.samples.detector_noise import DetectorNoise
 from mocap_app.train.samples.feature_store import FeatureStore
-from mocap_app.train.samples.keyframes import Keyframes, rendered_keyframes, rendered_maps
-from mocap_app.train.samples.windows import Batch, SyntheticSampler, collate, rendered_sample
-
-AppData = tuple[Keyframes, FeatureStore]
+from mocap_app.train.samples.keyframes import AppData, Keyframes, rendered_keyframes, rendered_maps
+from mocap_app.train.samples.windows import Batch, Sampler, SyntheticSampler, collate, rendered_sample
 
 
 class DataSource(Protocol):
     @property
-    def facts(self) -> dict[str, Any]:
-        """What a weights file says of its data. A checkpoint goes on only with the same."""
+    def metadata(self) -> dict[str, Any]:
+        """What a weights file says of its data. A checkpoint resumes only with the same."""
 
     @property
     def sampler(self) -> Sampler: ...
@@ -33,7 +30,7 @@ class DataSource(Protocol):
 
 
 class Renders:
-    """The first `count` rendered clips of some motion: whole, or `sparse` with only the frames that APP is shown."""
+    """The first `count` rendered clips of some motion: whole, or `sparse` with only APP's keyframes."""
 
     def __init__(self, data: MotionCache, count: int, progress: Progress, sparse: bool = False) -> None:
         self.data, self.count, self._progress, self._sparse = data, count, progress, sparse
@@ -49,7 +46,7 @@ class Renders:
 
     @cached_property
     def sparse(self) -> "Renders":
-        """As many other clips. APP needs far more people and places than there is time to render whole."""
+        """As many other clips. APP needs far more people and scenes than there is time to render whole."""
         return Renders(self.data, self.count, self._progress, sparse=True)
 
     def keyframes(self, lifter: Any, run: int) -> Keyframes:
@@ -70,7 +67,7 @@ class BvhSource:
         self.training, self.validation, self._seed = training, validation, seed
 
     @property
-    def facts(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         return {"data": self.training.data.folder.name, "renders": self.training.count}
 
     @cached_property

@@ -45,7 +45,7 @@ def test_each_of_the_papers_presets_gives_both_outputs(length, output):
     assert features.shape == (1, frames, J, 32)
 
 
-@pytest.mark.parametrize("preset", ["default", "paper-27"])
+@pytest.mark.parametrize("preset", ["small", "paper-27"])
 @pytest.mark.parametrize("without", [None, "ste", "htt", "jttt"])
 def test_mott_attends_in_the_parts_that_it_has_and_trains_them(preset, without):
     model = Mott(replace(Mott.PRESETS[preset], **({f"{without}_layers": 0} if without else {})))
@@ -62,10 +62,10 @@ def test_mott_attends_in_the_parts_that_it_has_and_trains_them(preset, without):
 def test_recorded_attention_is_what_torchs_fused_kernel_computes():
     layer, x, context = Attention(32, 4, 16), torch.randn(3, 5, 32), torch.randn(3, 7, 16)
     with recording(layer) as maps:
-        answer = layer(x, context)
+        output = layer(x, context)
     parts = layer.query(x), *layer.key_value(context).chunk(2, -1)
     fused = functional.scaled_dot_product_attention(*(part.unflatten(-1, (4, 8)).transpose(1, 2) for part in parts))
-    torch.testing.assert_close(answer, layer.out(fused.transpose(1, 2).flatten(2)))
+    torch.testing.assert_close(output, layer.out(fused.transpose(1, 2).flatten(2)))
     torch.testing.assert_close(maps[""][0].sum(-1), torch.ones(3, 4, 5))
     assert layer.maps is None
 
@@ -82,9 +82,9 @@ def test_fused_attention_equals_explicit_attention_in_value_and_gradient():
 
     def run(queries):
         with torch.profiler.profile() as profile:
-            answer = layer(queries, context).as_subclass(torch.Tensor)
+            output = layer(queries, context).as_subclass(torch.Tensor)
         fused = any("scaled_dot_product" in event.name for event in profile.events())
-        return fused, [answer, *torch.autograd.grad(answer.square().sum(), [x, context, *layer.parameters()])]
+        return fused, [output, *torch.autograd.grad(output.square().sum(), [x, context, *layer.parameters()])]
 
     branches, results = zip(run(x), run(x.as_subclass(AsOnGpu)), strict=True)
     assert branches == (False, True)

@@ -23,6 +23,12 @@ def test_the_bundled_weights_stay_under_40_megabytes():
     assert registry.SHIPPED["mott"].stat().st_size + registry.SHIPPED["app"].stat().st_size < 40e6
 
 
+@pytest.mark.parametrize("name", ["mott", "app"])
+def test_the_default_preset_is_the_shipped_network(name):
+    model = weights.load(registry.SHIPPED[name])
+    assert json.dumps(vars(model.config)) == json.dumps(vars(model.PRESETS["default"]))
+
+
 def test_compiled_mott_agrees_with_torch():
     torch.manual_seed(0)
     given = windows(81, 3)

@@ -60,10 +60,10 @@ def test_the_mirror_image_gets_the_mirrored_pose():
     np.testing.assert_allclose(mirrored.contacts[:, [2, 3, 0, 1]], straight.contacts, atol=1e-3)
 
 
-def test_mirroring_answers_twice_changes_nothing():
+def test_mirroring_outputs_twice_changes_nothing():
     rng = np.random.default_rng(0)
-    answers = rng.random((2, len(MIRRORED_JOINTS), protocol.JOINT_CHANNELS)), rng.random((2, protocol.BODY_CHANNELS))
-    for twice, once in zip(protocol.mirror_answers(*protocol.mirror_answers(*answers)), answers, strict=True):
+    outputs = rng.random((2, len(MIRRORED_JOINTS), protocol.JOINT_CHANNELS)), rng.random((2, protocol.BODY_CHANNELS))
+    for twice, once in zip(protocol.mirror_outputs(*protocol.mirror_outputs(*outputs)), outputs, strict=True):
         np.testing.assert_array_equal(twice, once)
 
 

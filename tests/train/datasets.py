@@ -29,7 +29,7 @@ Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 
 
 class Walk:
-    """One small film stands for every camera's, as they all stand in one place."""
+    """One small video stands for every camera's, as they all stand in one place."""
 
     def __init__(self, corpus, shapes, path):
         self.motion, self.video = corpus.play(np.arange(FRAMES) * 30 / 50, 0), path

@@ -5,7 +5,6 @@ import os
 import pickle
 import shutil
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +14,20 @@ from mocap_app import registry
 from mocap_app.detect import crops
 from mocap_app.errors import MocapError
 from mocap_app.formats import project
-from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.keypoints import KEYPOINT, KEYPOINTS
+from mocap_app.kinematics.limbs import ARMS, LEGS, LIMB_JOINTS
 from mocap_app.kinematics.rotations import Y, angle_between
 from mocap_app.lift import inputs, protocol, weights
 from mocap_app.lift.windows import lift
 from mocap_app.progress import silent
-from mocap_app.skeleton import CONTACTS, JOINT
+from mocap_app.skeleton import CONTACTS, JOINT, JOINTS
 from mocap_app.system.cache import cache_dir
 from mocap_app.train import cache_files, loop
 from mocap_app.train.data.bodies import Bodies
 from mocap_app.train.data.corpus import build_corpus, bvh_files
 from mocap_app.train.datasets import archive, scores, videos, windows
-from mocap_app.train.datasets.lifting import lift_recording
 from mocap_app.train.datasets.recording import SEVENTEEN, SHARED
-from mocap_app.train.datasets.skeletons import complete
+from mocap_app.train.datasets.skeletons import complete, joint_pixels
 from mocap_app.train.datasets.splits import Files
 from mocap_app.train.metrics import rotation_errors
 from mocap_app.train.samples.windows import collate
@@ -75,8 +74,10 @@ def test_both_layouts_give_the_same_joints_and_cameras(walk, splits):
     for split, degrees in zip(splits, (0.01, 8), strict=True):
         recording = split.recordings[0]
         np.testing.assert_allclose(recording.joints, truth, atol=1e-5)
-        np.testing.assert_allclose(recording.camera.rays(recording.pixels), truth[..., :2] / truth[..., 2:], atol=1e-4)
-        assert np.degrees(angle_between(recording.camera.up, Y @ walk.tripod.axes)) < degrees
+        np.testing.assert_allclose(
+            recording.intrinsics.rays(recording.pixels), truth[..., :2] / truth[..., 2:], atol=1e-4
+        )
+        assert np.degrees(angle_between(recording.up, Y @ walk.tripod.axes)) < degrees
 
 
 def test_a_lifter_that_gave_the_truth_of_its_windows_would_score_nothing(splits):
@@ -84,7 +85,7 @@ def test_a_lifter_that_gave_the_truth_of_its_windows_would_score_nothing(splits)
     recording = splits[0].recordings[0]
     count = len(recording.grid)
     both, _ = windows.samples_at([(recording, count // 2 / inputs.RATE, mirrored) for mirrored in (False, True)], count)
-    batch = collate([replace(sample, points=inputs.restrict(sample.points, SHARED)) for sample in both])
+    batch = collate(both)
 
     class Oracle:
         window, centre = count, False
@@ -95,9 +96,18 @@ def test_a_lifter_that_gave_the_truth_of_its_windows_would_score_nothing(splits)
 
     truth = recording.joints - recording.joints[:, :1]
     assert 1000 * np.linalg.norm(scores.lifted_poses(Oracle(), recording) - truth, axis=-1).mean() < 3
-    lifted = lift_recording(Oracle(), recording)
+    lifted = recording.lifted(Oracle())
     np.testing.assert_allclose(lifted.hips, recording.joints_at(recording.grid)[0][:, 0], atol=0.005)
-    np.testing.assert_allclose(lifted.up, np.tile(recording.camera.up, (count, 1)), atol=1e-3)
+    np.testing.assert_allclose(lifted.up, np.tile(recording.up, (count, 1)), atol=1e-3)
+
+
+def test_keypoints_that_a_data_set_lacks_are_unseen_and_app_gets_its_joints(walk, splits):
+    recording = splits[0].recordings[0]
+    points = recording.points(recording.grid)
+    assert [KEYPOINTS[k] for k in np.flatnonzero(points.any((0, 2)))] == [KEYPOINTS[k] for k in SHARED]
+    joints = joint_pixels(recording.pixels)
+    np.testing.assert_allclose(joints[:, SEVENTEEN], walk.pixels(H36M_JOINTS.values(), 1000), atol=1e-3)
+    assert np.linalg.norm(joints - walk.pixels(JOINTS, 1000), axis=-1).max() < 0.1 * np.ptp(joints[..., 1])
 
 
 def test_every_head_has_truth_but_not_in_invalid_frames(splits):
@@ -127,10 +137,9 @@ def test_crops_hold_the_person_whom_the_points_mark(folder, splits):
         recording, path = next(iter(videos.find_videos(split.recordings, folder).items()))
         with videos.open_video(recording, path) as video:
             found = detector.detect(videos.images(recording, video, frames, detector.size))
-        marked = crops.from_picture(
-            recording.pixels[frames][:, videos.TO_KEYPOINTS], videos.crops_at(recording, frames)
-        )
-        assert np.median(np.linalg.norm(found.keypoints - marked, axis=-1)[:, SHARED]) < 0.04
+        marked = crops.from_picture(joint_pixels(recording.pixels[frames]), videos.crops_at(recording, frames))
+        limbs = found.keypoints[:, [KEYPOINT[JOINTS[joint]] for joint in LIMB_JOINTS]]
+        assert np.median(np.linalg.norm(limbs - marked[:, LIMB_JOINTS], axis=-1)) < 0.04
 
 
 def test_a_lifter_learns_from_human36m(folder, centre_lifter):

@@ -69,7 +69,7 @@ def missing_by(group, frames, metres, valid=None):
     guess = truth + 3
     guess[:, 1:, 0] += np.reshape(metres, (-1, 1))
     valid = np.ones(frames, bool) if valid is None else np.array(valid, bool)
-    return Recording(group, group, 50, None, None, truth, valid, ()), guess
+    return Recording(group, group, 50, None, None, None, truth, valid, ()), guess
 
 
 @pytest.mark.parametrize(("pooled", "row", "mean"), [(False, "Average", (40 + 200) / 2), (True, "All frames", 72)])

@@ -93,7 +93,7 @@ def test_the_app_runs_the_weights(app, short_clip, tmp_path):
 
 
 @pytest.mark.parametrize("model", ["lifter", "app"])
-def test_a_killed_run_goes_on_to_the_same_weights(model, request, motion, lifter, tmp_path, monkeypatch, no_curves):
+def test_a_killed_run_resumes_to_the_same_weights(model, request, motion, lifter, tmp_path, monkeypatch, no_curves):
     whole = Path(request.getfixturevalue(model))
     words = "train", motion, *TINY_RENDERS, *(TINY_MOTT if model == "lifter" else [*TINY_APP, "--host", lifter])
     steps = {}
@@ -152,7 +152,7 @@ def test_app_is_no_host(motion, app, tmp_path):
         ("--validation=absent", "no such folder"),
         ("--cameras=cameras.json", ".npz"),
         ("--set=depth=2", "no such setting"),
-        ("--set=width", "like 192"),
+        ("--set=width", "like 256"),
         ("--set=width=-3", "from 0"),
         ("--set=dropout=nan", "from 0"),
         ("--set=dropout=2", "dropout"),
@@ -206,24 +206,28 @@ def test_two_processes_under_torchrun_learn_from_the_mean_of_their_gradients(mot
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     with socket.create_server(("127.0.0.1", 0)) as free:
         torchrun.append(f"--master-port={free.getsockname()[1]}")
-    command = [*torchrun, "--no-python", Path(sys.executable).with_name("mocap"), *words, tmp_path / "team"]
+    command = [*torchrun, "--no-python", Path(sys.executable).with_name("mocap"), *words, tmp_path / "together"]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    assert printed.split() == [str(tmp_path / "team" / "mott.safetensors")]
+    assert printed.split() == [str(tmp_path / "together" / "mott.safetensors")]
 
     # Each process's half of the batch, here and in turn. The second is handed the first one's gradients.
     halves = []
 
-    def average(model):
-        halves.append([parameter.grad.clone() for parameter in model.parameters()])
-        for parameter, *each in zip(model.parameters(), *halves, strict=True):
+    def average_then_clip(parameters, limit, clip=torch.nn.utils.clip_grad_norm_):
+        parameters = list(parameters)
+        halves.append([parameter.grad.clone() for parameter in parameters])
+        for parameter, *each in zip(parameters, *halves, strict=True):
             parameter.grad = sum(each) / len(each)
+        return clip(parameters, limit)
 
-    monkeypatch.setattr(distributed, "share", lambda total: total // 2)
-    monkeypatch.setattr(distributed, "average_gradients", average)
+    monkeypatch.setattr(distributed, "local_batch", lambda total: total // 2)
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", average_then_clip)
     for rank in (1, 0):
         monkeypatch.setattr(distributed, "rank", lambda rank=rank: rank)
         attempt(*words, tmp_path / "alone")
-    together, alone = (weights.load(tmp_path / name / "mott.safetensors").state_dict() for name in ("team", "alone"))
+    together, alone = (
+        weights.load(tmp_path / name / "mott.safetensors").state_dict() for name in ("together", "alone")
+    )
     assert not torch.equal(halves[0][0], halves[1][0])
     torch.testing.assert_close(together, alone, atol=1e-4, rtol=0)
 

@@ -9,21 +9,18 @@ from mocap_app.keypoints import KEYPOINT, KEYPOINTS
 from mocap_app.kinematics.limbs import ARMS, LEGS
 from mocap_app.kinematics.rotations import Z, between, rotate
 from mocap_app.progress import Progress
-from mocap_app.skeleton import JOINT, JOINTS, PARENTS, STATURE, joint_positions
+from mocap_app.skeleton import JOINT, JOINTS, PARENTS, STATURE, TRUNK, joint_positions
 from mocap_app.train.data.corpus import Motion
 
 # The bones of Anny's `cmu_mb` rig that start at our joints. Any other bone counts as its parent.
-_BONES = {"hips": "Hips", "spine": "LowerBack", "chest": "Spine", "upper_chest": "Spine1", "neck": "Neck"} | {
-    "head": "Head",
-    **{
-        f"{side}_{part}": side.title() + bone
-        for side in ("left", "right")
-        for part, bone in zip(
-            ("collar", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe"),
-            ("Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase"),
-            strict=True,
-        )
-    },
+_BONES = dict(zip(TRUNK, ("Hips", "LowerBack", "Spine", "Spine1", "Neck", "Head"), strict=True)) | {
+    JOINTS[joint]: side + bone
+    for side, arm, leg in zip(("Left", "Right"), ARMS, LEGS, strict=True)
+    for joint, bone in zip(
+        (arm.collar, *arm.joints, *leg.joints, leg.toe),
+        ("Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase"),
+        strict=True,
+    )
 }
 # Anny's arms, thighs and trunk are short for an adult. Mean and spread of the changes, which run from -1 to 1.
 _CHANGES = {
@@ -38,12 +35,8 @@ _CHANGES = {
     "measure-waist-circ-incr": (0.1, 0.35),
 }
 _ATTACHED_TO = {"heel": "ankle", "big_toe": "toe", "index": "wrist", "pinky": "wrist"}
-_PARENTS = np.array(
-    [
-        JOINT.get(f"{side}_{_ATTACHED_TO.get(part, part)}", JOINT["head"])
-        for side, _, part in (name.partition("_") for name in KEYPOINTS)
-    ]
-)
+_PARTS = [name.partition("_") for name in KEYPOINTS]
+_MOVES_WITH = [JOINT.get(f"{side}_{_ATTACHED_TO.get(part, part)}", JOINT["head"]) for side, _, part in _PARTS]
 """The joint that each keypoint moves with."""
 
 
@@ -54,7 +47,7 @@ class Bodies:
     offsets: np.ndarray
     """(N, J, 3)"""
     markers: np.ndarray
-    """(N, K, 3) each keypoint in the frame of its carrier."""
+    """(N, K, 3) each keypoint in the frame of the joint that it moves with."""
     vertices: np.ndarray
     """(N, V, 3)"""
     bind: np.ndarray
@@ -75,8 +68,8 @@ def place(motion: Motion, offsets: np.ndarray) -> np.ndarray:
 
 
 def keypoints(positions: np.ndarray, orientations: np.ndarray, markers: np.ndarray) -> np.ndarray:
-    """(..., K, 3) where a faultless detector would point."""
-    return positions[..., _PARENTS, :] + np.einsum("...ab,...b->...a", orientations[..., _PARENTS, :, :], markers)
+    """(..., K, 3) where a perfect detector would find them."""
+    return positions[..., _MOVES_WITH, :] + np.einsum("...ab,...b->...a", orientations[..., _MOVES_WITH, :, :], markers)
 
 
 def build_bodies(count: int, seed: int, progress: Progress) -> Bodies:
@@ -153,7 +146,7 @@ def _rig(joints: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.n
     joints[hips] = joints[hips] * [rng.normal(0.85, 0.05), 1, 1] - [0, 0.008, 0]
     turns = np.tile(np.eye(3), (len(JOINTS), 1, 1))
     for arm in ARMS:
-        upper, lower = np.diff(joints[arm.joints], axis=0)
+        upper, lower = arm.bones(joints)
         turns[arm.base] = arm.orient(upper, np.cross(upper, lower))
         turns[arm.middle] = turns[arm.end] = arm.orient(lower, np.cross(upper, lower))
     for leg in LEGS:
@@ -168,7 +161,7 @@ def _rig(joints: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.n
 def _markers(on_mesh: dict[str, np.ndarray], bind: np.ndarray) -> np.ndarray:
     markers = np.zeros((len(KEYPOINTS), 3))
     for name, point in on_mesh.items():
-        markers[KEYPOINT[name]] = bind[_PARENTS[KEYPOINT[name]]] @ [*point, 1]
+        markers[KEYPOINT[name]] = bind[_MOVES_WITH[KEYPOINT[name]]] @ [*point, 1]
     for side, sign in (("left", 1), ("right", -1)):  # The knuckles.
         markers[KEYPOINT[f"{side}_index"]] = 0.095 * sign, 0, 0.025
         markers[KEYPOINT[f"{side}_pinky"]] = 0.085 * sign, 0, -0.03

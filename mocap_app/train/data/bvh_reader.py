@@ -91,9 +91,8 @@ def _hierarchy(text: str) -> tuple[list[str], list[int], np.ndarray, list[list[s
             case "OFFSET" if open_joints:
                 offsets[open_joints[-1]] = [*map(float, islice(words, 3))]
             case "CHANNELS" if open_joints:
-                own = channels[open_joints[-1]] = [
-                    word.upper() for word in islice(words, min(int(next(words, "0")), 7))
-                ]
+                count = min(int(next(words, "0")), 7)
+                own = channels[open_joints[-1]] = [word.upper() for word in islice(words, count)]
                 if len(_CHANNELS.intersection(own)) != len(own):
                     raise ValueError(f"the channels of {names[open_joints[-1]]} must be distinct, such as Xrotation")
             case "}" if open_joints:

@@ -1,4 +1,4 @@
-"""Where people put cameras, and how they hold them."""
+"""Random camera positions and orientations, like those of people who film."""
 
 import numpy as np
 
@@ -10,12 +10,10 @@ def random_path(rng: np.random.Generator, hips: np.ndarray, facing: np.ndarray, 
     """The positions (F, 3) of a camera that films hips (F, 3) which face that way (3,)."""
     near, far = ((1.1, 2), (2, 6), (6, 20))[np.searchsorted([0.12, 0.9], rng.random())]
     distance = near * (far / near) ** rng.random()
-    low, high = ((0.1, 0.6), (0.6, 1.7), (1.7, 3.2), (2, 2 + 1.5 * distance))[
-        np.searchsorted([0.09, 0.66, 0.94], rng.random())
-    ]
-    bearing = np.arctan2(facing[0], facing[2]) + (
-        rng.normal(0, 0.8) if rng.random() < 0.5 else rng.uniform(0, 2 * np.pi)
-    )
+    heights = (0.1, 0.6), (0.6, 1.7), (1.7, 3.2), (2, 2 + 1.5 * distance)
+    low, high = heights[np.searchsorted([0.09, 0.66, 0.94], rng.random())]
+    from_front = rng.normal(0, 0.8) if rng.random() < 0.5 else rng.uniform(0, 2 * np.pi)
+    bearing = np.arctan2(facing[0], facing[2]) + from_front
     outward, middle = np.array([np.sin(bearing), 0, np.cos(bearing)]), hips.mean(0)
     distance = max(distance, ((hips - middle) @ outward).max() + 1.1)
     spot = middle + distance * outward
@@ -36,7 +34,7 @@ def random_axes(rng: np.random.Generator, towards: np.ndarray) -> np.ndarray:
 
 
 def estimated_up(rng: np.random.Generator, axes: np.ndarray, zoom: float) -> np.ndarray:
-    """Up as the scene's lines would give it through a lens that is wrong by `zoom`. Often they give none."""
+    """Up as the scene's lines would give it with a focal length that is wrong by `zoom`. Often they give none."""
     if rng.random() < 0.4:
         return np.zeros(3)
     # Lines show a camera's roll better than its pitch, and now and then they mislead.

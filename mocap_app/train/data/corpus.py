@@ -7,23 +7,21 @@ from pathlib import Path
 
 import numpy as np
 from scipy.cluster.vq import vq
-from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
 from mocap_app.errors import MocapError
-from mocap_app.kinematics.limbs import ARMS
+from mocap_app.kinematics.interpolation import cubic
+from mocap_app.kinematics.limbs import ARMS, LEGS
 from mocap_app.kinematics.rotations import FLIP, Y, basis
 from mocap_app.lift.inputs import RATE
 from mocap_app.progress import Progress
-from mocap_app.skeleton import CONTACTS, JOINT, MIRROR, OFFSETS, joint_positions
+from mocap_app.skeleton import FEET, JOINT, MIRROR, OFFSETS, joint_positions
 from mocap_app.train.data.bvh_reader import read_bvh
 from mocap_app.train.data.retarget import SourceMotion, retarget, source_motion
 from mocap_app.train.data.secondary_motion import add_secondary_motion
 
-_HIPS = [JOINT["left_hip"], JOINT["right_hip"]]
-_FEET = [JOINT[name] for name in CONTACTS]
 _PLANTED = 0.3
-"""A foot's joint is planted below this speed, in legs a second."""
+"""A foot's joint is planted below this speed, in leg lengths a second."""
 _SHORTEST = RATE // 2
 
 
@@ -32,7 +30,7 @@ class Motion:
     orientations: np.ndarray
     """(..., J, 3, 3)"""
     centre: np.ndarray
-    """(..., 3) the point between the hip joints, in legs."""
+    """(..., 3) the point between the hip joints, in leg lengths."""
     contacts: np.ndarray
     """(..., 4) from 0 to 1."""
 
@@ -51,10 +49,10 @@ class Corpus:
     names: np.ndarray
     """Each take's file name."""
     rarity: np.ndarray
-    """How much each frame deserves to be drawn. Most motion capture is standing and walking."""
+    """Each frame's sampling weight. Rare poses get more, as most motion capture is standing and walking."""
 
     @cached_property
-    def _odds(self) -> np.ndarray:
+    def _cumulative_weights(self) -> np.ndarray:
         return np.cumsum(self.rarity, dtype=float)
 
     def play(self, frames: np.ndarray, take: int) -> Motion:
@@ -64,25 +62,21 @@ class Corpus:
         rows = np.clip(whole.astype(int)[:, None] + np.arange(-1, 3), first, last)
         spline = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
         weights = (t[:, None] ** np.arange(4) @ spline).astype(np.float32)[:, None]
-        return Motion(
-            *(
-                (weights @ values[rows].reshape(len(rows), 4, -1)).reshape(-1, *values.shape[1:])
-                for values in (self.orientations, self.centre, self.contacts)
-            )
-        )
+        knots = (values[rows] for values in (self.orientations, self.centre, self.contacts))
+        return Motion(*((weights @ each.reshape(len(rows), 4, -1)).reshape(-1, *each.shape[2:]) for each in knots))
 
     def draw(self, rng: np.random.Generator, length: int) -> Motion:
         """A random window: faster or slower, mirrored, backward, or with the arms of another."""
         motion = self._window(rng, length)
         if rng.random() < 0.2:
             other, chest = self._window(rng, length).orientations, JOINT["upper_chest"]
-            arms = [joint for arm in ARMS for joint in range(arm.collar, arm.end + 1)]
+            arms = [joint for arm in ARMS for joint in (arm.collar, *arm.joints)]
             turn = motion.orientations[:, chest] @ other[:, chest].swapaxes(-1, -2)
             motion.orientations[:, arms] = turn[:, None] @ other[:, arms]
         return motion
 
     def _window(self, rng: np.random.Generator, length: int) -> Motion:
-        middle = int(np.searchsorted(self._odds, rng.random() * self._odds[-1]))
+        middle = int(np.searchsorted(self._cumulative_weights, rng.random() * self._cumulative_weights[-1]))
         take = int(np.searchsorted(self.starts, middle, side="right")) - 1
         last = self.starts[take + 1] - self.starts[take] - 1
         speed = rng.uniform(0.1, 0.6) if rng.random() < 0.15 else rng.lognormal(0, 0.17)
@@ -94,8 +88,9 @@ class Corpus:
 
 
 def bvh_files(folder: Path) -> list[Path]:
-    files = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() == ".bvh")
-    if not files:
+    if not folder.is_dir():
+        raise MocapError(f"{folder}: not a folder of BVH files" if folder.exists() else f"{folder}: no such folder")
+    if not (files := sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() == ".bvh")):
         raise MocapError(f"{folder}: no BVH files here")
     return files
 
@@ -120,10 +115,10 @@ def build_corpus(files: list[Path], seed: int, progress: Progress) -> Corpus:
     for takes in skeletons.values():
         for (path, take), orientations in zip(takes.items(), retarget([*takes.values()]), strict=True):
             progress("Retargeting motion", len(parts), len(files))
-            feet = gaussian_filter1d(take.positions[:, _FEET], 1, axis=0, mode="nearest")
+            feet = gaussian_filter1d(take.positions[:, FEET], 1, axis=0, mode="nearest")
             contacts = (np.linalg.norm(np.gradient(feet, axis=0), axis=-1) * RATE < _PLANTED).astype(np.float32)
             add_secondary_motion(orientations, contacts, rng)
-            parts.append((orientations, take.positions[:, _HIPS].mean(1), contacts))
+            parts.append((orientations, take.positions[:, [leg.base for leg in LEGS]].mean(1), contacts))
             names.append(path.stem)
     orientations, centre, contacts = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     starts = np.cumsum([0, *(len(part[0]) for part in parts)])
@@ -135,11 +130,11 @@ def _at_rate(take: SourceMotion, fps: float) -> SourceMotion:
         return take
     times = np.arange(len(take.positions)) / fps
     wanted = np.arange(0, times[-1], 1 / RATE)
-    return SourceMotion(*(make_interp_spline(times, a)(wanted).astype(np.float32) for a in vars(take).values()))
+    return SourceMotion(*(cubic(wanted, times, a).astype(np.float32) for a in vars(take).values()))
 
 
 def _rarity(orientations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Sort poses by the nearest of some random ones, and favour those that lie far from theirs."""
+    """Each pose's distance from the nearest of 200 random ones, within bounds."""
     step = 5
     some = orientations[::step]
     heading = basis(some[:, 0, :, 0] * [1, 0, 1] + [1e-6, 0, 0], Y)

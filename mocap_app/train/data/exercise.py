@@ -1,11 +1,11 @@
-"""Squats and lunges, made from any standing motion. Coaches film little else, and motion capture has few of them."""
+"""Squats and lunges, made from any standing motion. Coaches often film them, and motion capture has few."""
 
 import numpy as np
 
 from mocap_app.kinematics.limbs import ARMS, LEGS, two_bone_ik
 from mocap_app.kinematics.rotations import Y, about, unit
 from mocap_app.lift.inputs import RATE
-from mocap_app.skeleton import JOINT, OFFSETS
+from mocap_app.skeleton import JOINT, OFFSETS, TRUNK
 from mocap_app.train.data.bodies import place
 from mocap_app.train.data.corpus import Motion
 
@@ -31,7 +31,8 @@ def squat(motion: Motion, rng: np.random.Generator) -> Motion:
     lean = rng.uniform(0.25, 1.0) * np.sin(1.6 * depth)
     shares = np.zeros(len(OFFSETS))
     pelvis = rng.uniform(0.3, 1)
-    shares[:6] = pelvis, (2 * pelvis + 1) / 3, 1, 1.1, rng.uniform(0.5, 1), rng.uniform(0, 0.7)
+    trunk = [JOINT[name] for name in TRUNK]
+    shares[trunk] = pelvis, (2 * pelvis + 1) / 3, 1, 1.1, rng.uniform(0.5, 1), rng.uniform(0, 0.7)
     reach = rng.choice([1, 0, -rng.uniform(0, 2)])  # The arms go with the trunk, hang, or swing forward.
     for arm in ARMS:
         shares[arm.collar], shares[arm.joints] = 1.1, reach

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocap_app.kinematics.limbs import ARMS, LEGS
+from mocap_app.kinematics.limbs import ARMS, LEGS, Limb
 from mocap_app.kinematics.rotations import X, Y, Z, angle_between, basis, nearest_rotation, rotate, unit
 from mocap_app.skeleton import JOINT, JOINTS
 from mocap_app.train.data.bvh_reader import Bvh
@@ -34,7 +34,7 @@ _HIPS, _KNEES, _ANKLES, _TOES, _SHOULDERS = (
 
 @dataclass(frozen=True, eq=False)
 class SourceMotion:
-    """A file's motion with Y up, for the joints that match ours. Lengths are in legs: thigh plus shank is 1."""
+    """A file's motion with Y up, for the joints that match ours. The unit is the leg's length, thigh plus shank."""
 
     positions: np.ndarray
     """(F, J, 3)"""
@@ -91,15 +91,14 @@ def source_motion(bvh: Bvh) -> SourceMotion:
         rest[joint] += rest[parent] * (parent >= 0)
     up = _up_axis(positions / leg, rest[joints] / leg)
     turn = basis(Z if up[0] else X, up).T
-    return SourceMotion(
-        (positions @ turn.T / leg).astype(np.float32), (turn @ bvh.orientations[:, joints]).astype(np.float32)
-    )
+    positions, orientations = positions @ turn.T / leg, turn @ bvh.orientations[:, joints]
+    return SourceMotion(positions.astype(np.float32), orientations.astype(np.float32))
 
 
 def _up_axis(positions: np.ndarray, rest: np.ndarray) -> np.ndarray:
-    """BVH does not state it, and no one sign settles it: performers lie down, and rigs are turned by their root.
+    """BVH does not state it, and no one cue settles it: performers lie down, and rigs are turned by their root.
 
-    So each sign has a vote. Lengths are in legs.
+    So each cue has a vote. The unit is the leg's length.
     """
     lowest = (positions @ _AXES.T).min(1)
     spread = lowest.std(0)
@@ -107,19 +106,19 @@ def _up_axis(positions: np.ndarray, rest: np.ndarray) -> np.ndarray:
     def along(poses: np.ndarray) -> np.ndarray:
         return _AXES @ (poses[:, _SHOULDERS] - poses[:, _ANKLES]).mean((0, 1))
 
-    signs = (
+    cues = (
         along(rest[None]) > 1.1,  # The rest pose stands along it.
         along(positions) > 0.7,  # So does the performer, mostly.
         abs(np.percentile(lowest, 15, axis=0)) < 0.1,  # The lowest joint keeps returning to a floor at 0.
         spread < spread.max() / 4 - 0.02,  # It keeps its height while the performer moves about.
     )
-    return _AXES[np.sum(signs, axis=0).argmax()]
+    return _AXES[np.sum(cues, axis=0).argmax()]
 
 
 def retarget(takes: Sequence[SourceMotion]) -> list[np.ndarray]:
     """Orientations (F, J, 3, 3) for each of some takes that share one skeleton."""
     calibration = nearest_rotation(sum(_standing_axes(take) for take in takes) + 1e-6 * np.eye(3))
-    hinges = {limb: unit(np.sum([_bend_axis(take, limb.base) for take in takes], 0)) for limb in ARMS + LEGS}
+    hinges = {limb: unit(np.sum([_bend_axis(take, limb) for take in takes], 0)) for limb in ARMS + LEGS}
     results = []
     for take in takes:
         orientations = take.orientations @ calibration.astype(np.float32)
@@ -134,10 +133,10 @@ def retarget(takes: Sequence[SourceMotion]) -> list[np.ndarray]:
     return results
 
 
-def _bend_axis(take: SourceMotion, base: int) -> np.ndarray:
+def _bend_axis(take: SourceMotion, limb: Limb) -> np.ndarray:
     """The sum over frames of the axis of a limb's bend, in its upper bone's frame."""
-    upper, lower = np.diff(take.positions[:, base : base + 3], axis=1).swapaxes(0, 1)
-    return np.einsum("fab,fa->b", take.orientations[:, base], np.cross(unit(upper), unit(lower)))
+    upper, lower = limb.bones(take.positions)
+    return np.einsum("fab,fa->b", take.orientations[:, limb.base], np.cross(unit(upper), unit(lower)))
 
 
 def _standing_axes(take: SourceMotion) -> np.ndarray:

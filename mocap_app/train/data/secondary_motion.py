@@ -9,7 +9,7 @@ from mocap_app.skeleton import JOINT
 
 
 def smooth_noise(rng: np.random.Generator, frames: int, count: int, sigma: float) -> np.ndarray:
-    """(frames, count) of smooth noise with a standard deviation of 1, that changes over about `pace` frames."""
+    """(frames, count) of smooth noise with a standard deviation of 1, that changes over about `sigma` frames."""
     noise = gaussian_filter1d(rng.standard_normal((frames + int(8 * sigma), count)), sigma, axis=0, mode="wrap")
     return noise[:frames] * np.sqrt(2 * np.sqrt(np.pi) * sigma)
 

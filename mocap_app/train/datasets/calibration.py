@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mocap_app.camera.model import Intrinsics
 from mocap_app.errors import MocapError
 from mocap_app.train.datasets.archive import entry
 
@@ -28,9 +29,15 @@ class Calibration:
             raise MocapError(f"{where}: its {field} must be a list of {count} numbers")
         return np.array(values, float)
 
-    def lens(self, subject: str, camera: str) -> tuple[np.ndarray, np.ndarray]:
-        """The focal lengths and the centre."""
+    def intrinsics(self, subject: str, camera: str, size: tuple[int, int]) -> Intrinsics:
         focal, centre = (self.numbers(subject, camera, field, 2) for field in ("focal_length", "center"))
-        if focal.min() < 50:
-            raise MocapError(f"{self.path}: camera {camera} of {subject}: its focal_length must be in pixels")
-        return focal, centre
+        fault = f"{self.path}: camera {camera} of {subject}: its focal_length must be in pixels"
+        return pinhole(size, focal, centre, fault)
+
+
+def pinhole(size: tuple[int, int], focal: np.ndarray, centre: np.ndarray, fault: str) -> Intrinsics:
+    """From focal lengths and a principal point (2,). `fault` is the message if they cannot be in pixels."""
+    if focal.min() < 50:
+        raise MocapError(fault)
+    shift = (centre - np.divide(size, 2)).tolist()
+    return Intrinsics(*size, float(focal[0]), aspect=float(focal[1] / focal[0]), shift=tuple(shift))

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from mocap_app.errors import MocapError
 from mocap_app.train.datasets import archive
 from mocap_app.train.datasets.calibration import Calibration
-from mocap_app.train.datasets.recording import Camera, Recording, Split
+from mocap_app.train.datasets.recording import Recording, Split
 
 KEY = "positions_3d"
 TRAINING, TEST = ("S1", "S5", "S6", "S7", "S8"), ("S9", "S11")
@@ -24,7 +24,7 @@ def read(path: Path, keypoints: Path | None, calibration: Calibration | None, su
     if not calibration:
         raise MocapError(f"{path}: Human3.6M's joints are in the world's axes, so it needs --cameras FILE.json")
     keypoints = keypoints or _only_keypoints(path)
-    world, flat = archive.read(path, KEY), archive.read(keypoints, "positions_2d")
+    world, points_2d = archive.read(path, KEY), archive.read(keypoints, "positions_2d")
     sides = archive.entry(archive.read(keypoints, "metadata"), "keypoints_symmetry", f"{keypoints}: metadata")
     if not np.array_equal(sides, _SIDES):
         raise MocapError(f"{keypoints}: its points are not Human3.6M's 17, going by its keypoints_symmetry")
@@ -35,7 +35,7 @@ def read(path: Path, keypoints: Path | None, calibration: Calibration | None, su
         where = f"{path}: {KEY}[{subject!r}]"
         for take in archive.named(world[subject], where):
             joints = archive.frames(world[subject], take, where, 32, 3)[:, KEPT]
-            takes = archive.entry(flat, subject, f"{keypoints}: positions_2d")
+            takes = archive.entry(points_2d, subject, f"{keypoints}: positions_2d")
             views = archive.entry(takes, take, f"{keypoints}: {subject}")
             for index, camera in enumerate(CAMERAS):
                 pixels = archive.frames(views, index, f"{keypoints}: positions_2d[{subject!r}][{take!r}]", 17, 2)
@@ -63,10 +63,10 @@ def _recording(
         raise MocapError(f"{calibration.path}: camera {camera} of {subject}: its orientation is not a unit quaternion")
     axes = Rotation.from_quat(quaternion, scalar_first=True).as_matrix()
     joints = ((world - calibration.numbers(subject, camera, "translation", 3) / 1000) @ axes).astype(np.float32)
-    lens = Camera(*calibration.lens(subject, camera), CAMERAS[camera], up=axes[2])
+    lens = calibration.intrinsics(subject, camera, CAMERAS[camera])
 
-    misses = (joints[..., :2] / joints[..., 2:].clip(1e-3) - lens.rays(pixels)) * lens.focal
-    if np.median(np.linalg.norm(misses, axis=-1)) > _FURTHEST * lens.size[0]:
+    errors = (joints[..., :2] / joints[..., 2:].clip(1e-3) - lens.rays(pixels)) * lens.focal
+    if np.median(np.linalg.norm(errors, axis=-1)) > _FURTHEST * lens.width:
         raise MocapError(
             f"{calibration.path}: camera {camera} of {subject} does not put the joints of {take} on their 2D points; "
             "its orientation must be w, x, y, z and its translation in millimetres"
@@ -75,4 +75,4 @@ def _recording(
     names = dict.fromkeys([take, take.replace("Photo", "TakingPhoto").replace("WalkDog", "WalkingDog")])
     videos = tuple(Path(subject, "Videos", f"{name}.{camera}.mp4") for name in names)
     action, valid = take.partition(" ")[0], np.ones(len(joints), bool)
-    return Recording(f"{subject} {take} {camera}", action, _FPS, lens, pixels, joints, valid, videos)
+    return Recording(f"{subject} {take} {camera}", action, _FPS, lens, axes[2], pixels, joints, valid, videos)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from mocap_app.camera.model import Intrinsics
 from mocap_app.errors import MocapError
 from mocap_app.kinematics.rotations import unit
 from mocap_app.train.datasets import archive
-from mocap_app.train.datasets.calibration import Calibration
-from mocap_app.train.datasets.recording import Camera, Recording, Split
+from mocap_app.train.datasets.calibration import Calibration, pinhole
+from mocap_app.train.datasets.recording import Recording, Split
 
 KEY = "data"
 TEST_FILE = "data_test_3dhp.npz"
@@ -34,7 +35,7 @@ def read_training(path: Path, calibration: Calibration | None) -> Split:
             valid = np.ones(len(joints), bool)
             camera = _camera(subject, number, pixels, joints, calibration, where)
             video = Path(subject, sequence, "imageSequence", f"video_{number}.avi")
-            recordings.append(Recording(f"{name} {number}", name, fps, camera, pixels, joints, valid, (video,)))
+            recordings.append(Recording(f"{name} {number}", name, fps, *camera, pixels, joints, valid, (video,)))
     if not recordings:
         raise MocapError(f"{path}: none of its takes has a camera")
     return Split(f"MPI-INF-3DHP {', '.join(takes)}", recordings, pooled=True)
@@ -50,9 +51,8 @@ def read_test(path: Path, calibration: Calibration | None) -> Split:
         if len(valid) != len(joints) or not valid.any():
             raise MocapError(f"{where}['valid'] must have an entry for each frame, and mark at least one")
         camera = _camera(name, "0", pixels[valid], joints[valid], calibration, where)
-        recordings.append(
-            Recording(name, name, _TEST_FPS, camera, pixels, joints, valid, (Path(name, "imageSequence"),))
-        )
+        images = Path(name, "imageSequence")
+        recordings.append(Recording(name, name, _TEST_FPS, *camera, pixels, joints, valid, (images,)))
     return Split(f"MPI-INF-3DHP {' '.join(takes)}", recordings, pooled=True)
 
 
@@ -72,19 +72,16 @@ def _points(view: Any, where: str) -> tuple[np.ndarray, np.ndarray]:
 
 def _camera(
     subject: str, number: str, pixels: np.ndarray, joints: np.ndarray, calibration: Calibration | None, where: str
-) -> Camera:
+) -> tuple[Intrinsics, np.ndarray]:
     if np.median(joints[:, 0, 2]) < 0.5:
         raise MocapError(f"{where}: its data_3d must be in millimetres from the camera, with the root not subtracted")
-    focal, centre = calibration.lens(subject, number) if calibration else _fit_lens(pixels, joints)
-    if focal.min() < 50:
-        raise MocapError(f"{where}: no lens puts its data_3d on its data_2d, which must be in pixels")
-    return Camera(focal, centre, (1920, 1080) if subject in ("TS5", "TS6") else (2048, 2048), _up(joints))
-
-
-def _fit_lens(pixels: np.ndarray, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size = (1920, 1080) if subject in ("TS5", "TS6") else (2048, 2048)
+    if calibration:
+        return calibration.intrinsics(subject, number, size), _up(joints)
     rays = joints[..., :2].astype(float) / joints[..., 2:].clip(0.1)
     focal, centre = np.transpose([np.polyfit(rays[..., i].ravel(), pixels[..., i].ravel(), 1) for i in range(2)])
-    return focal, centre
+    fault = f"{where}: no lens puts its data_3d on its data_2d, which must be in pixels"
+    return pinhole(size, focal, centre, fault), _up(joints)
 
 
 def _up(joints: np.ndarray) -> np.ndarray:

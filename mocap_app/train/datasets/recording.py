@@ -6,9 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from mocap_app.camera.model import Intrinsics
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS, pairs
 from mocap_app.lift import inputs
 from mocap_app.lift.inputs import RATE
+from mocap_app.lift.protocol import Lifter
+from mocap_app.lift.windows import Lifted, lift
 from mocap_app.skeleton import JOINT
 
 _NAMES = (
@@ -23,34 +26,8 @@ PCK_JOINTS = [index for index, name in enumerate(_NAMES) if name not in ("hips",
 """MPI-INF-3DHP's first fourteen."""
 
 SHARED = sorted([KEYPOINT["nose"], *pairs("shoulder", "elbow", "wrist", "hip", "knee", "ankle")])
-"""The keypoints that both these data sets and the detectors have."""
-# The four other points borrow keypoints that the data sets lack, on both sides so that a mirror leaves them be.
-# Feet are never seen, but APP must look for them somewhere.
-_SOURCES = {"nose": "neck", "ear": "head", "eye": "upper_chest", "index": "chest", "pinky": "hips"}
-_AT_ANKLE = ("heel", "big_toe")
-SEEN = np.isin(np.arange(len(KEYPOINTS)), pairs(*_AT_ANKLE), invert=True)
-
-
-def _source(keypoint: str) -> int:
-    side, _, part = keypoint.partition("_")
-    return _NAMES.index(f"{side}_ankle" if part in _AT_ANKLE else _SOURCES.get(part or keypoint, keypoint))
-
-
-TO_KEYPOINTS = [_source(name) for name in KEYPOINTS]
-"""Which of the 17 stands for each keypoint."""
-
-
-@dataclass(frozen=True, eq=False)
-class Camera:
-    focal: np.ndarray
-    """(2,) in pixels."""
-    centre: np.ndarray
-    size: tuple[int, int]
-    up: np.ndarray
-    """(3,) in its own axes."""
-
-    def rays(self, pixels: np.ndarray) -> np.ndarray:
-        return (pixels - self.centre) / self.focal
+"""The keypoints that these data sets have. All others are unseen."""
+_SHARED_AMONG_17 = [_NAMES.index("neck" if KEYPOINTS[k] == "nose" else KEYPOINTS[k]) for k in SHARED]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +36,9 @@ class Recording:
     group: str
     """Its row in a table of scores."""
     fps: float
-    camera: Camera
+    intrinsics: Intrinsics
+    up: np.ndarray
+    """(3,) in the camera's axes."""
     pixels: np.ndarray
     """(F, 17, 2)"""
     joints: np.ndarray
@@ -82,10 +61,13 @@ class Recording:
         """(G, K, POINT_CHANNELS) at some rising times."""
         first, last = np.searchsorted(self.times, grid[[0, -1]])
         near = slice(max(0, first - 4), last + 4)
-        rays = self.camera.rays(self.pixels[near][:, TO_KEYPOINTS])
-        seen = np.broadcast_to(SEEN, rays.shape[:2])
-        points = inputs.pack(rays, seen, np.full((*seen.shape, 4), np.nan), np.zeros_like(seen))
+        points = np.zeros((len(self.times[near]), len(KEYPOINTS), inputs.POINT_CHANNELS), np.float32)
+        points[:, SHARED, inputs.RAY] = self.intrinsics.rays(self.pixels[near][:, _SHARED_AMONG_17])
+        points[:, SHARED, inputs.CONFIDENCE] = points[:, SHARED, inputs.SEEN] = 1
         return inputs.resample(points, self.times[near], grid)[0]
+
+    def lifted(self, lifter: Lifter) -> Lifted:
+        return lift(lifter, self.points(self.grid), np.zeros(len(self.grid)))
 
     def joints_at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The joints (G, 17, 3) at these times, and whether the nearest frame is valid (G,)."""

@@ -14,7 +14,6 @@ from mocap_app.refine.protocol import Refiner
 from mocap_app.settings import Settings
 from mocap_app.train import metrics
 from mocap_app.train.datasets import videos
-from mocap_app.train.datasets.lifting import lift_recording
 from mocap_app.train.datasets.recording import PCK_JOINTS, SEVENTEEN, Recording, Split
 
 _BATCH = 16
@@ -22,12 +21,12 @@ _BATCH = 16
 
 def lifted_poses(lifter: Lifter, recording: Recording) -> np.ndarray:
     """(F, 17, 3)"""
-    return _at_frames(lift_recording(lifter, recording).positions, recording)
+    return cubic(recording.times, recording.grid, recording.lifted(lifter).positions[:, SEVENTEEN])
 
 
 def refined_poses(lifter: Lifter, app: Refiner, recording: Recording, path: Path, detector: Detector) -> np.ndarray:
     """Likewise. APP reads as many images as it does in the app, and its corrections are interpolated between them."""
-    lifted, count = lift_recording(lifter, recording), len(recording.grid)
+    lifted, count = recording.lifted(lifter), len(recording.grid)
     step = app.run if app.run > 1 else Settings().stride
     rows = videos.shared_rows(recording, np.arange(0, count + app.run // 2, step).clip(0, count - 1), app.run)
     shifts = []
@@ -36,10 +35,7 @@ def refined_poses(lifter: Lifter, app: Refiner, recording: Recording, path: Path
             frames = videos.nearest_frames(recording, some[:, app.run // 2])
             maps = detector.features(videos.images(recording, video, frames, detector.size))
             shifts.append(app(videos.inputs_at(recording, lifted, some), maps))
-    return _at_frames(lifted.positions + interpolate_shifts(np.concatenate(shifts), rows, count), recording)
-
-
-def _at_frames(positions: np.ndarray, recording: Recording) -> np.ndarray:
+    positions = lifted.positions + interpolate_shifts(np.concatenate(shifts), rows, count)
     return cubic(recording.times, recording.grid, positions[:, SEVENTEEN])
 
 

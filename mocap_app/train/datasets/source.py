@@ -1,4 +1,4 @@
-"""A data set's standard splits as the `Material` of a run."""
+"""A data set's standard splits as a `DataSource`."""
 
 import hashlib
 from dataclasses import dataclass
@@ -12,9 +12,8 @@ from mocap_app.lift.lifter import NetworkLifter
 from mocap_app.progress import Progress
 from mocap_app.train.datasets import videos, windows
 from mocap_app.train.datasets.recording import SHARED, Split
-from mocap_app.train.lifter_task import Sampler
-from mocap_app.train.samples.windows import Batch
-from mocap_app.train.sources import AppData
+from mocap_app.train.samples.keyframes import AppData
+from mocap_app.train.samples.windows import Batch, Sampler
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +22,16 @@ class DatasetSource:
     test: Split
     videos: Path | None
     images: int
-    """How many of each video APP sees."""
+    """APP's keyframes in each video."""
     detector: str
     device: str
     progress: Progress
 
     @cached_property
-    def facts(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         digest = hashlib.sha256()
         for recording in self.training.recordings:
-            for values in (recording.pixels, recording.joints, recording.camera.focal, recording.camera.centre):
-                digest.update(values.tobytes())
+            digest.update(recording.pixels.tobytes() + recording.joints.tobytes() + repr(recording.intrinsics).encode())
         return {"data": digest.hexdigest()[:16], "images": self.images, "keypoints": [KEYPOINTS[k] for k in SHARED]}
 
     @cached_property

@@ -10,17 +10,18 @@ from mocap_app.detect import crops
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
 from mocap_app.errors import MocapError
-from mocap_app.keypoints import pairs
+from mocap_app.kinematics.limbs import ARMS, LEGS
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.protocol import Lifter
 from mocap_app.lift.windows import Lifted
 from mocap_app.progress import Progress
-from mocap_app.refine.inputs import RefinerInputs, crop_axes, refiner_inputs
+from mocap_app.refine.inputs import RefinerInputs, crop_axes, inputs_from_joints
 from mocap_app.skeleton import JOINTS
 from mocap_app.system.cache import cache_dir
 from mocap_app.train import provenance
-from mocap_app.train.datasets.lifting import lift_recording
-from mocap_app.train.datasets.recording import SEEN, SEVENTEEN, TO_KEYPOINTS, Recording
+from mocap_app.train.datasets.recording import SEVENTEEN, Recording
+from mocap_app.train.datasets.skeletons import joint_pixels
+from mocap_app.train.render.clips import upright_crops
 from mocap_app.train.samples.feature_store import FeatureStore
 from mocap_app.train.samples.keyframes import GAP, Keyframes
 from mocap_app.video import Video
@@ -29,9 +30,7 @@ from mocap_app.video import Video
 def find_videos(recordings: Sequence[Recording], folder: Path | None) -> dict[Recording, Path]:
     """Every one, before the long work starts."""
     if not folder:
-        raise MocapError(
-            "APP looks at the pictures, so it needs the data set's videos: name their folder with --videos"
-        )
+        raise MocapError("APP reads images, so it needs the data set's videos: name their folder with --videos")
     found = {}
     for recording in recordings:
         paths = [folder / name for name in recording.videos]
@@ -44,7 +43,7 @@ def find_videos(recordings: Sequence[Recording], folder: Path | None) -> dict[Re
 def open_video(recording: Recording, path: Path) -> Video:
     """A copy that was scaled down will do."""
     video = Video(path)
-    clip, (width, height) = video.clip, recording.camera.size
+    clip, width, height = video.clip, recording.intrinsics.width, recording.intrinsics.height
     if len(clip.times) < len(recording.times):
         raise MocapError(f"{path}: has {len(clip.times)} frames, but {recording.name} has {len(recording.times)}")
     if abs(clip.width * height / (clip.height * width) - 1) > 0.02:
@@ -54,16 +53,12 @@ def open_video(recording: Recording, path: Path) -> Video:
 
 def crops_at(recording: Recording, frames: np.ndarray) -> np.ndarray:
     """(N, 4) upright, with room for the hands and feet that lie beyond the outermost points."""
-    points = recording.pixels[frames][:, TO_KEYPOINTS]
-    hips, shoulders = (points[:, pairs(part)].mean(1) for part in ("hip", "shoulder"))
-    radius = 1.15 * np.linalg.norm(points - hips[:, None], axis=-1).max(1).clip(1)
-    x, y = (shoulders - hips).T
-    lean = np.arctan2(x, -y)
-    return crops.around(np.stack([hips, hips + radius[:, None] * np.stack([np.sin(lean), -np.cos(lean)], -1)], 1))
+    hips, shoulders = ([SEVENTEEN.index(limb.base) for limb in limbs] for limbs in (LEGS, ARMS))
+    return upright_crops(recording.pixels[frames], hips, shoulders, 1.15)
 
 
 def images(recording: Recording, video: Video, frames: np.ndarray, size: int) -> np.ndarray:
-    scale = video.clip.width / recording.camera.size[0]
+    scale = video.clip.width / recording.intrinsics.width
     squares = zip(frames.tolist(), crops_at(recording, frames) * [scale, scale, scale, 1], strict=True)
     return np.concatenate([cut([(Picture(video.frame(frame), video.clip), crop)], size) for frame, crop in squares])
 
@@ -81,9 +76,11 @@ def shared_rows(recording: Recording, middles: np.ndarray, run: int) -> np.ndarr
 def inputs_at(recording: Recording, lifted: Lifted, rows: np.ndarray) -> RefinerInputs:
     frames = nearest_frames(recording, rows)
     squares = crops_at(recording, frames[:, rows.shape[1] // 2])
-    points = crops.from_picture(recording.pixels[frames][:, :, TO_KEYPOINTS], squares[:, None])
-    axes = crop_axes(recording.camera.rays(squares[:, :2]), squares[:, 3]).astype(np.float32)
-    return refiner_inputs(lifted, rows, points, np.broadcast_to(SEEN, points.shape[:-1]), axes)
+    joints = crops.from_picture(joint_pixels(recording.pixels[frames]), squares[:, None])
+    confidence = np.ones(joints.shape[:-1])
+    confidence[..., [leg.toe for leg in LEGS]] = 0
+    axes = crop_axes(recording.intrinsics.rays(squares[:, :2]), squares[:, 3]).astype(np.float32)
+    return inputs_from_joints(lifted, rows, joints, confidence, axes)
 
 
 def _paired_rows(recording: Recording, count: int) -> np.ndarray:
@@ -120,14 +117,13 @@ def dataset_keyframes(
     parts = []
     for done, recording in enumerate(recordings):
         progress("Lifting the recordings", done, len(recordings))
-        lifted, rows = lift_recording(host, recording), shared_rows(recording, _paired_rows(recording, count), run)
+        lifted, rows = recording.lifted(host), shared_rows(recording, _paired_rows(recording, count), run)
         joints, valid = recording.joints_at(rows.ravel() / RATE)
         truth = np.full((rows.size, len(JOINTS), 3), np.nan, np.float32)
         truth[np.flatnonzero(valid)[:, None], SEVENTEEN] = (joints - joints[:, :1])[valid]
         poses = lifted.positions[rows].astype(np.float32)
         # The paper's head gives every joint anew, so the five without truth must be held where the host has them.
         truth = np.where(valid[:, None, None] & np.isnan(truth), poses.reshape(truth.shape), truth)
-        parts.append(
-            Keyframes(inputs_at(recording, lifted, rows), poses, truth.reshape(poses.shape), np.full(len(rows), ""))
-        )
+        inputs = inputs_at(recording, lifted, rows)
+        parts.append(Keyframes(inputs, poses, truth.reshape(poses.shape), np.full(len(rows), "")))
     return Keyframes.join(parts)

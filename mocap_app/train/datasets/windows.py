@@ -8,28 +8,29 @@ import numpy as np
 from mocap_app.kinematics.rotations import FLIP, basis
 from mocap_app.lift import inputs
 from mocap_app.lift.inputs import RATE, RAY
-from mocap_app.train.datasets.recording import SHARED, Recording
+from mocap_app.skeleton import MIRROR
+from mocap_app.train.datasets.recording import SEVENTEEN, Recording
 from mocap_app.train.datasets.skeletons import complete
 from mocap_app.train.samples import augmentation
 from mocap_app.train.samples.scene import Scene
 from mocap_app.train.samples.windows import Batch, Sample, collate, make_sample
 
 _AUGMENTED = 0.25
-"""The share of windows that are shown as the app will show a user's clip."""
+"""The share of windows that are augmented, to be like a user's clip."""
 _HELD_OUT = 128
-_MIRROR = [0, 4, 5, 6, 1, 2, 3, 7, 8, 9, 10, 14, 15, 16, 11, 12, 13]
+_MIRROR = [SEVENTEEN.index(MIRROR[joint]) for joint in SEVENTEEN]
 
 
 class DatasetSampler:
-    """An endless supply, in which every moment is equally likely and half are mirrored."""
+    """Draws windows uniformly in time, and mirrors half of them."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self._recordings = recordings
         seconds = np.array([recording.times[-1] for recording in recordings])
-        self._odds = seconds / seconds.sum()
+        self._weights = seconds / seconds.sum()
 
     def __call__(self, rng: np.random.Generator, size: int, window: int) -> Batch:
-        chosen = [self._recordings[index] for index in rng.choice(len(self._odds), size, p=self._odds)]
+        chosen = [self._recordings[index] for index in rng.choice(len(self._weights), size, p=self._weights)]
         middles = [(each, rng.uniform(0, each.times[-1]), rng.random() < 0.5) for each in chosen]
         samples, valid = samples_at(middles, window)
         return _batch([_augment(sample, rng) if rng.random() < _AUGMENTED else sample for sample in samples], valid)
@@ -52,7 +53,7 @@ def samples_at(middles: Sequence[tuple[Recording, float, bool]], window: int) ->
     for recording, middle, mirrored in middles:
         wanted = middle + (np.arange(window) - window // 2) / RATE
         times = wanted.clip(0, recording.times[-1])
-        points, (joints, valid), up = recording.points(times), recording.joints_at(times), recording.camera.up
+        points, (joints, valid), up = recording.points(times), recording.joints_at(times), recording.up
         if mirrored:
             points, joints, up = inputs.mirror(points), joints[:, _MIRROR] * FLIP, up * FLIP
         axes = basis(np.cross(up, np.eye(3)[abs(up).argmin()]), up).T  # Into a world with Y up.
@@ -64,16 +65,15 @@ def samples_at(middles: Sequence[tuple[Recording, float, bool]], window: int) ->
 
 
 def _augment(sample: Sample, rng: np.random.Generator) -> Sample:
-    """With only the points that a detector has, placed less well, through an unknown lens, in a clip with gaps."""
-    points, zoom = inputs.restrict(sample.points, SHARED), rng.lognormal(0, 0.3)
+    """With noise, an unknown focal length, truncation, occlusion and missing frames."""
+    points, zoom = sample.points.copy(), rng.lognormal(0, 0.3)
     seen, shape = points[..., inputs.SEEN, None], points[..., RAY].shape
     distance = np.linalg.norm(sample.scene.positions[:, 0], axis=-1).mean()
     noise = rng.normal(0, 0.02, shape[1:]) + rng.normal(0, rng.uniform(0, 0.015), shape)
     points[..., RAY] = zoom * (points[..., RAY] + noise / distance) * seen
     augmentation.apply(points, rng, swap=0, truncation=0.1, occlusion=0.1)
-    augmented = make_sample(
-        sample.scene, sample.axes, zoom, rng.random() < 0.7, points, *augmentation.kept_frames(len(points), rng)
-    )
+    still, (kept, span) = rng.random() < 0.7, augmentation.kept_frames(len(points), rng)
+    augmented = make_sample(sample.scene, sample.axes, zoom, still, points, kept, span)
     return replace(augmented, age=np.maximum(augmented.age, sample.age))
 
 

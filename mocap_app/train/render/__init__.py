@@ -1,1 +1,1 @@
-"""Synthetic footage: dressed bodies in random places, on which the real detector is run."""
+"""Synthetic footage: clothed bodies in random scenery, on which the real detector is run."""

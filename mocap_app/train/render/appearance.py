@@ -1,4 +1,4 @@
-"""Dresses a body: skin, face, hair, clothes from tight to loose, shoes.
+"""A body's random appearance: skin, face, hair, clothes from tight to loose, shoes.
 
 The texture is the body's T-pose seen from the front, beside the same from behind, so it is painted in metres.
 """
@@ -36,11 +36,11 @@ class ClothedMesh:
 
     def posed(self, positions: np.ndarray, orientations: np.ndarray) -> np.ndarray:
         """(V, 6) positions and normals for joints (J, 3) and (J, 3, 3)."""
-        blend = _blend(self.skin, self.bind, positions, orientations)
+        blend = _skinning(self.skin, self.bind, positions, orientations)
         return np.hstack([rotate(blend[..., :3], self.vertices) + blend[..., 3], rotate(blend[..., :3], self.normals)])
 
 
-def _blend(skin: np.ndarray, bind: np.ndarray, positions: np.ndarray, orientations: np.ndarray) -> np.ndarray:
+def _skinning(skin: np.ndarray, bind: np.ndarray, positions: np.ndarray, orientations: np.ndarray) -> np.ndarray:
     bones = orientations @ bind
     bones[..., 3] += positions
     return (skin @ bones.reshape(-1, 12)).reshape(-1, 3, 4)
@@ -68,15 +68,15 @@ def dress(bodies: Bodies, index: int, rng: np.random.Generator) -> ClothedMesh:
     vertices, faces, skin, bind = bodies.vertices[index].copy(), bodies.faces, bodies.skin, bodies.bind[index]
     upright = np.tile(np.eye(3), (len(JOINTS), 1, 1))
     joints = joint_positions(bodies.offsets[index], -bind[0, :, 3], upright)
-    blend = _blend(skin, bind, joints, upright)
+    blend = _skinning(skin, bind, joints, upright)
     flat = rotate(blend[..., :3], vertices) + blend[..., 3]
     x, y, _ = flat.T
     normals = vertex_normals(vertices, faces)
     forward = rotate(blend[..., :3], normals)[:, 2]
 
     hip, knee = joints[[LEGS[0].base, LEGS[0].middle], 1]
-    shoulder, elbow, wrist = joints[ARMS[0].base : ARMS[0].end + 1, 0]
-    cut = _Clothes(
+    shoulder, elbow, wrist = joints[ARMS[0].joints, 0]
+    clothes = _Clothes(
         collar=joints[JOINT["neck"], 1] - rng.uniform(0.02, 0.1),
         sleeve=rng.choice([shoulder - 0.02, elbow - 0.12, elbow - 0.06, wrist - 0.03, wrist - 0.01]),
         hem=hip + rng.choice([rng.uniform(-0.1, 0.1), 0.27, 2], p=[0.88, 0.07, 0.05]),
@@ -86,9 +86,9 @@ def dress(bodies: Bodies, index: int, rng: np.random.Generator) -> ClothedMesh:
     )
     slack = 0.002 + 0.045 * rng.beta(1, 2.5, 2)
     folds = 1 + 0.2 * rng.standard_normal(len(x))
-    top = cut.top(x, y) * slack[0] * np.interp(y, [hip + 0.25, cut.collar], [1, 0.3])
-    swell = np.maximum(top, cut.bottom(y) * slack[1] * np.interp(y, [knee, hip], [1, 0.4])) * folds
-    swell += (y < cut.shoe) * 0.009
+    top = clothes.top(x, y) * slack[0] * np.interp(y, [hip + 0.25, clothes.collar], [1, 0.3])
+    swell = np.maximum(top, clothes.bottom(y) * slack[1] * np.interp(y, [knee, hip], [1, 0.4])) * folds
+    swell += (y < clothes.shoe) * 0.009
 
     eye = joints[JOINT["head"]] + bodies.markers[index, KEYPOINT["left_eye"]]
     above, behind = y - eye[1], eye[2] - flat[:, 2]
@@ -100,14 +100,14 @@ def dress(bodies: Bodies, index: int, rng: np.random.Generator) -> ClothedMesh:
     _curl_fingers(vertices, skin, bind, rng)
 
     if female and rng.random() < 0.12:
-        ring, ring_faces, ring_skin = _skirt(vertices, joints, cut, rng)
+        ring, ring_faces, ring_skin = _skirt(vertices, joints, clothes, rng)
         faces = np.vstack([faces, ring_faces + len(vertices)])
         vertices, skin = np.vstack([vertices, ring]), np.vstack([skin, ring_skin])
         flat = np.vstack([flat, np.column_stack([ring[:, 0], hip - 0.12 + ring[:, 1] / 10, ring[:, 2]])])
         forward, hair = np.r_[forward, ring[:, 2]], np.r_[hair, np.zeros(len(ring))]
     paint = np.column_stack([flat[:, 0] / _SPAN + 0.5, flat[:, 1] / _SPAN, forward, hair])
     hair_colour = _HAIRS[rng.choice(len(_HAIRS), p=[0.3, 0.3, 0.22, 0.12, 0.06])] * rng.uniform(0.8, 1.2)
-    texture = _paint(cut, eye, hair_colour, rng)
+    texture = _paint(clothes, eye, hair_colour, rng)
     return ClothedMesh(vertices, vertex_normals(vertices, faces), faces, skin, bind, paint, texture, hair_colour)
 
 
@@ -120,7 +120,7 @@ def _curl_fingers(vertices: np.ndarray, skin: np.ndarray, bind: np.ndarray, rng:
 
 
 def _skirt(
-    vertices: np.ndarray, joints: np.ndarray, cut: _Clothes, rng: np.random.Generator
+    vertices: np.ndarray, joints: np.ndarray, clothes: _Clothes, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A cone that the thighs push about: its vertices, faces and skin."""
     rings, around = 5, 20
@@ -128,7 +128,7 @@ def _skirt(
     seat = vertices[(abs(vertices[:, 1] - joints[0, 1] + 0.05) < 0.05) & (abs(vertices[:, 0]) < 0.26)]
     radius = np.ptp(seat, axis=0) / 2 * (0.85 + rng.uniform(0.4, 0.8) * np.sqrt(down))[:, None]
     ring = seat.mean(0) + radius * np.column_stack([np.sin(angle), 0 * angle, np.cos(angle)])
-    ring[:, 1] = cut.waist - down * rng.uniform(0.35, 0.75)
+    ring[:, 1] = clothes.waist - down * rng.uniform(0.35, 0.75)
     skin = np.zeros((len(ring), len(JOINTS)))
     for leg, side in zip(LEGS, (1, -1), strict=True):
         skin[:, leg.base] = np.minimum(1.5 * down, 0.9) * (1 + side * np.sin(angle)) / 2
@@ -139,7 +139,7 @@ def _skirt(
     return ring, faces, skin
 
 
-def _paint(cut: _Clothes, eye: np.ndarray, hair: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _paint(clothes: _Clothes, eye: np.ndarray, hair: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     y, x = (np.indices((_SIDE, _SIDE)) + 0.5) * _SPAN / _SIDE
     x -= _SPAN / 2
     tone = np.array([np.interp(at, range(len(_SKINS)), c) for at in [4 * rng.beta(1, 1.7)] for c in _SKINS.T])
@@ -147,15 +147,15 @@ def _paint(cut: _Clothes, eye: np.ndarray, hair: np.ndarray, rng: np.random.Gene
     creases = clouds(rng, _SIDE, (110, 30)) * rng.uniform(0, 0.1) + clouds(rng, _SIDE, (16, 90)) * rng.uniform(0, 0.08)
     top = pattern(rng, _SIDE, 0.65)
     bottom = top if rng.random() < 0.12 else pattern(rng, _SIDE, 0.88) * rng.uniform(0.3, 1)
-    for region, cloth in ((cut.bottom(y), bottom), (cut.top(x, y), top)):
+    for region, cloth in ((clothes.bottom(y), bottom), (clothes.top(x, y), top)):
         back[region] = (cloth * (1 + creases))[region]
-    back[(y < cut.shoe + rng.choice([0, 0.06])) & ~cut.bottom(y)] = colour(rng)
-    back[y < cut.shoe] = colour(rng)
-    back[y < min(cut.shoe, 0.025)] = rng.choice([0.1, 0.85])
+    back[(y < clothes.shoe + rng.choice([0, 0.06])) & ~clothes.bottom(y)] = colour(rng)
+    back[y < clothes.shoe] = colour(rng)
+    back[y < min(clothes.shoe, 0.025)] = rng.choice([0.1, 0.85])
 
     front = back.copy()
     if rng.random() < 0.35:
-        printed = cut.top(x, y) & (abs(x) < rng.uniform(0.01, 0.11)) & (abs(y - 1.25) < rng.uniform(0.03, 0.2))
+        printed = clothes.top(x, y) & (abs(x) < rng.uniform(0.01, 0.11)) & (abs(y - 1.25) < rng.uniform(0.03, 0.2))
         front[printed] = pattern(rng, _SIDE, 0.2)[printed]
 
     def spot(across: float, up: float, width: float, height: float, paint: np.ndarray) -> None:

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from mocap_app.detect import crops
 from mocap_app.detect.protocol import Detector
 from mocap_app.keypoints import pairs
+from mocap_app.kinematics.interpolation import linear
 from mocap_app.kinematics.rotations import Y, Z, about, aim, unit
 from mocap_app.lift.inputs import RATE
 from mocap_app.observations import Track
-from mocap_app.progress import Progress
-from mocap_app.train import cache_files, distributed
+from mocap_app.train import cache_files
 from mocap_app.train.data import bodies, cameras
 from mocap_app.train.data.corpus import Corpus, Motion
 from mocap_app.train.data.secondary_motion import smooth_noise
@@ -27,7 +28,7 @@ from mocap_app.video.writer import VideoWriter
 
 LENGTH = 81
 KEYFRAMES = np.arange(4, LENGTH, 8)
-"""The frames that APP is shown. A sparse clip has no others, so it is made in a fraction of the time."""
+"""The frames whose image APP reads. A sparse clip has no others, so it is made in a fraction of the time."""
 SIDE = 320
 """The picture is small, and the camera pans and zooms to keep the person in it: the detector sees only its crop."""
 
@@ -52,42 +53,11 @@ class Clips:
     crops: np.ndarray
 
 
-def render_clips(
-    folder: Path,
-    count: int,
-    frames: np.ndarray,
-    seed: int,
-    corpus: Corpus,
-    shapes: bodies.Bodies,
-    detector: Detector,
-    progress: Progress,
-) -> None:
-    """Make those of `count` clips that the folder lacks. Each depends only on the seed and its number."""
-    with Renderer(SIDE, SIDE) as renderer:
-        for done, number in enumerate(distributed.own_first(count)):
-            progress("Rendering", done, count)
-            path = folder / f"{number:06}.npz"
-            if not (cache_files.has(path) and cache_files.has(path.with_suffix(".mp4"))):
-                rng = np.random.default_rng([seed, number])
-                cache_files.save(
-                    _render(path.with_suffix(".mp4"), frames, rng, corpus, shapes, renderer, detector), path
-                )
-
-
-def load_clips(folder: Path, count: int) -> Clips:
-    clips = [vars(cache_files.load(Clips, folder / f"{number:06}.npz")) for number in range(count)]
-    return Clips(**{name: np.stack([clip[name] for clip in clips]) for name in clips[0]})
-
-
-def _render(
-    path: Path,
-    frames: np.ndarray,
-    rng: np.random.Generator,
-    corpus: Corpus,
-    shapes: bodies.Bodies,
-    renderer: Renderer,
-    detector: Detector,
+def render_clip(
+    path: Path, frames: np.ndarray, rng: Generator, renderer: Renderer, assets: tuple[Corpus, bodies.Bodies, Detector]
 ) -> Clips:
+    """Write these frames of a random clip as a video, and run the detector on it."""
+    corpus, shapes, detector = assets
     body, motion = int(rng.integers(len(shapes.offsets))), tumble(corpus.draw(rng, LENGTH), rng)
     joints = bodies.place(motion, shapes.offsets[body])
     truth = bodies.keypoints(joints, motion.orientations, shapes.markers[body])
@@ -97,15 +67,15 @@ def _render(
     focal = SIDE / rng.uniform(2.15, 2.4) * np.maximum(np.linalg.norm(target - viewpoint, axis=1) - 0.2, 0.8)
 
     people, tracks = [dress(shapes, body, rng)], [(joints, motion.orientations)]
-    in_the_way = False
+    occluding = False
     if rng.random() < 0.15:
         other, action = int(rng.integers(len(shapes.offsets))), corpus.draw(rng, LENGTH)
-        spots, away = bodies.place(action, shapes.offsets[other]), unit((target - viewpoint).mean(0) * [1, 0, 1])
-        in_the_way = rng.random() < 0.3
+        positions, away = bodies.place(action, shapes.offsets[other]), unit((target - viewpoint).mean(0) * [1, 0, 1])
+        occluding = rng.random() < 0.3
         aside = np.cross(away, Y) * rng.choice([-1, 1]) * rng.uniform(0.4, 1)
-        shift = (target - spots[:, 0]).mean(0) + aside + away * (-0.5 if in_the_way else rng.uniform(0.6, 3))
+        shift = (target - positions[:, 0]).mean(0) + aside + away * (-0.5 if occluding else rng.uniform(0.6, 3))
         people.append(dress(shapes, other, rng))
-        tracks.append((spots + shift * [1, 0, 1], action.orientations))
+        tracks.append((positions + shift * [1, 0, 1], action.orientations))
     occluders = int(rng.integers(1, 3)) if rng.random() < 0.18 else 0
     renderer.set_scene(people, random_scenery(rng, joints, viewpoint[0], occluders), random_light(rng))
 
@@ -128,17 +98,17 @@ def _render(
         for picture in _degrade(exposures, edges, rng):
             writer.write(picture)
     hips = seen[:, pairs("hip")].mean(1, keepdims=True)
-    detector_3d = np.concatenate([(seen[..., 2:] / hips[..., 2:] - 1) * focal[:, None, None], seen - hips], -1)
-    track = _fill(_track(path, detector, pixels[frames], rng), frames, pixels, detector_3d)
+    true_3d = np.concatenate([(seen[..., 2:] / hips[..., 2:] - 1) * focal[:, None, None], seen - hips], -1)
+    track = _fill(_track(path, detector, pixels[frames], rng), frames, pixels, true_3d)
     inside = ((track.keypoints >= edges[0]) & (track.keypoints <= edges[1])).all(-1)
     return Clips(
         *(joints, motion.orientations, motion.contacts, shapes.markers[body], viewpoint, axes, focal),
-        np.array(in_the_way or occluders > 0),
+        np.array(occluding or occluders > 0),
         *(track.keypoints, track.confidence * inside, track.detector_3d, track.crops),
     )
 
 
-def tumble(motion: Motion, rng: np.random.Generator) -> Motion:
+def tumble(motion: Motion, rng: Generator) -> Motion:
     """Now and then, tip the whole body over: lying, hanging and inverted poses are rare in motion capture."""
     if rng.random() > 0.04:
         return motion
@@ -147,7 +117,7 @@ def tumble(motion: Motion, rng: np.random.Generator) -> Motion:
     return Motion(turns[:, None] @ motion.orientations, motion.centre, 0 * motion.contacts)
 
 
-def _edges(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _edges(pixels: np.ndarray, rng: Generator) -> np.ndarray:
     """The corners (2, 2) of the part of the picture that is kept. Beyond a real picture's edge, crops are black."""
     low, high = pixels.min((0, 1)), pixels.max((0, 1))
     edges = np.array([low - rng.exponential(200, 2) - 20, high + rng.exponential(200, 2) + 5])
@@ -158,10 +128,8 @@ def _edges(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return edges.clip(0, SIDE).astype(int)
 
 
-def _degrade(
-    exposures: Iterator[list[np.ndarray]], edges: np.ndarray, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """What a lens and a sensor do to each frame's exposures."""
+def _degrade(exposures: Iterator[list[np.ndarray]], edges: np.ndarray, rng: Generator) -> Iterator[np.ndarray]:
+    """Average each frame's exposures for motion blur, then add defocus, haze, noise and the picture's edges."""
     blur = 0.42 + rng.exponential(0.22)
     haze = rng.uniform(0, 0.25) * rng.random()
     grain = rng.normal(255 * haze / 2 + 8, rng.uniform(0, 4), (2 * SIDE, SIDE, 3)).clip(0, 255).astype(np.uint8)
@@ -174,35 +142,37 @@ def _degrade(
         yield picture
 
 
-def _track(path: Path, detector: Detector, truth: np.ndarray, rng: np.random.Generator) -> Track:
+def upright_crops(points: np.ndarray, hips: list[int], shoulders: list[int], margin: float) -> np.ndarray:
+    """(N, 4) centred on the hips, with the trunk upright, that hold the points (N, P, 2)."""
+    centre = points[:, hips].mean(1)
+    radius = margin * np.linalg.norm(points - centre[:, None], axis=-1).max(1, keepdims=True).clip(1)
+    return crops.around(np.stack([centre, centre + unit(points[:, shoulders].mean(1) - centre) * radius], 1))
+
+
+def _track(path: Path, detector: Detector, truth: np.ndarray, rng: Generator) -> Track:
     """Crop as the tracker does, from what was found before, with the truth to say how the person has moved since."""
-    hips, shoulders = (truth[:, pairs(part)].mean(1) for part in ("hip", "shoulder"))
-    radius = 1.1 * np.linalg.norm(truth - hips[:, None], axis=-1).max(1, keepdims=True)
-    fresh = crops.around(np.stack([hips, hips + unit(shoulders - hips) * radius], 1))
-    rows, bias = [], np.zeros(4)
+    ideal = upright_crops(truth, pairs("hip"), pairs("shoulder"), 1.1)
+    rows, drift = [], np.zeros(4)
     with Video(path) as video:
         for frame in video.frames():
             picture, at = frame.rgb(), frame.index
             for _ in range(1 if at else 2):
-                crop = fresh[at] + bias + rng.normal(0, [2, 2, 2, 0.02])
+                crop = ideal[at] + drift + rng.normal(0, [2, 2, 2, 0.02])
                 found = detector.detect(crops.cut(picture, crop, detector.size)[None])
                 row = crops.place(found, crop[None], np.array([at]), SIDE, SIDE)
-                bias = crops.around(crops.to_picture(found.anchors[0], crop)) - fresh[at]
-            if found.presence[0] < 0.5 or np.linalg.norm(bias[:2]) > 0.2 * fresh[at, 2]:
-                row.confidence[:] = bias[:] = 0
+                drift = crops.around(crops.to_picture(found.anchors[0], crop)) - ideal[at]
+            if found.presence[0] < 0.5 or np.linalg.norm(drift[:2]) > 0.2 * ideal[at, 2]:
+                row.confidence[:] = drift[:] = 0
             rows.append(vars(row))
     return Track(**{name: np.concatenate([row[name] for row in rows]) for name in rows[0]})
 
 
-def _fill(track: Track, frames: np.ndarray, pixels: np.ndarray, detector_3d: np.ndarray) -> Track:
-    """All frames, from a track of some: the truth, plus errors that run straight from one of those to the next."""
+def _fill(track: Track, frames: np.ndarray, pixels: np.ndarray, true_3d: np.ndarray) -> Track:
+    """All frames, from a track of some: the truth, plus the errors interpolated linearly."""
     found = np.flatnonzero(track.confidence.any(1) | ~track.confidence.any())
-    shares = np.array([np.interp(np.arange(LENGTH), frames[found], row) for row in np.eye(len(found))])
 
     def filled(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
-        return (truth + np.tensordot(shares.T, (values - truth[frames])[found], 1)).astype(np.float32)
+        return (truth + linear(np.arange(LENGTH), frames[found], (values - truth[frames])[found])).astype(np.float32)
 
     nearest = track[abs(np.arange(LENGTH)[:, None] - frames).argmin(1)]
-    return replace(
-        nearest, keypoints=filled(track.keypoints, pixels), detector_3d=filled(track.detector_3d, detector_3d)
-    )
+    return replace(nearest, keypoints=filled(track.keypoints, pixels), detector_3d=filled(track.detector_3d, true_3d))

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +12,16 @@ from mocap_app.kinematics.limbs import ARMS, LEGS
 from mocap_app.skeleton import JOINT
 from mocap_app.train.render.appearance import ClothedMesh
 
-# Balls inside the body cast its shade, which shows what is in front of what: (joint, joint, share of the way, radius)
+# Spheres inside the body give its shadows and ambient occlusion: (joint, joint, share of the way, radius)
 _SPHERES = [
     *((JOINT[name], JOINT[name], 0, 0.105) for name in ("hips", "spine", "chest", "upper_chest")),
     (JOINT["neck"], JOINT["head"], 1.5, 0.085),
     *((arm.middle, arm.end, 1.3, 0.035) for arm in ARMS),
     *(
-        (limb.base + bone, limb.middle + bone, share, radii[bone])
+        (start, end, share, radius)
         for limbs, radii in ((ARMS, (0.045, 0.038)), (LEGS, (0.07, 0.05)))
         for limb in limbs
-        for bone in (0, 1)
+        for (start, end), radius in zip(pairwise(limb.joints), radii, strict=True)
         for share in (0.2, 0.55, 0.9)
     ),
 ]
@@ -28,7 +29,7 @@ _SPHERES = [
 _VERTEX = """#version 330
 uniform mat4 camera;
 uniform vec3 sun, sunlight, sky, ground;
-uniform vec4 balls[BALLS];
+uniform vec4 spheres[SPHERES];
 in vec3 position, normal;
 in vec4 paint;
 out vec3 place, light;
@@ -37,9 +38,9 @@ void main() {
     gl_Position = camera * vec4(position, 1);
     vec3 n = normalize(normal);
     float open = 1, lit = max(dot(n, sun), 0);
-    for (int i = 0; i < BALLS; i++) {
-        vec3 to = balls[i].xyz - position;
-        float radius = balls[i].w, far = max(length(to), radius), along = dot(to, sun);
+    for (int i = 0; i < SPHERES; i++) {
+        vec3 to = spheres[i].xyz - position;
+        float radius = spheres[i].w, far = max(length(to), radius), along = dot(to, sun);
         open *= 1 - 0.8 * max(dot(n, to), 0) * radius * radius / (far * far * far);
         if (along > radius) lit *= smoothstep(0.5 * radius, 1.3 * radius + 0.1 * along, length(to - along * sun));
     }
@@ -71,7 +72,7 @@ void main() {
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """Triangles that stand still."""
+    """A static mesh."""
 
     corners: np.ndarray
     """(3 * triangles, 8) position, normal and place in the texture."""
@@ -102,7 +103,7 @@ class Renderer:
         self.width, self.height = width, height
         self._target = gl.simple_framebuffer((width, height))
         self._target.use()
-        vertex = _VERTEX.replace("BALLS", str(len(_SPHERES)))
+        vertex = _VERTEX.replace("SPHERES", str(len(_SPHERES)))
         self._person, self._scenery = (gl.program(vertex, fragment) for fragment in (_PERSON, _SCENERY))
 
     def __enter__(self) -> Self:
@@ -129,13 +130,9 @@ class Renderer:
             self._surfaces.append((self._gl.vertex_array(self._scenery, content), self._texture(surface.texture)))
 
     def draw(
-        self,
-        poses: list[tuple[np.ndarray, np.ndarray]],
-        axes: np.ndarray,
-        position: np.ndarray,
-        focal: float,
+        self, poses: list[tuple[np.ndarray, np.ndarray]], axes: np.ndarray, position: np.ndarray, focal: float
     ) -> np.ndarray:
-        """A picture of each person's joint positions and orientations. The first person casts shade."""
+        """A picture of each person's joint positions and orientations. The first person casts shadows."""
         near, far = 0.1, 300.0
         lens = np.diag([2 * focal / self.width, 2 * focal / self.height, (far + near) / (far - near), 0])
         lens[2:, 2:] += [[0, -2 * far * near / (far - near)], [1, 0]]
@@ -144,8 +141,8 @@ class Renderer:
             program["camera"].write(camera.T.astype("f4").tobytes())
         joints = poses[0][0]
         self._scenery["feet"].write(joints[[leg.end for leg in LEGS]].astype("f4").tobytes())
-        balls = [(*(joints[a] + share * (joints[b] - joints[a])), radius) for a, b, share, radius in _SPHERES]
-        self._person["balls"].write(np.array(balls, "f4").tobytes())
+        spheres = [(*(joints[a] + share * (joints[b] - joints[a])), radius) for a, b, share, radius in _SPHERES]
+        self._person["spheres"].write(np.array(spheres, "f4").tobytes())
         self._target.clear(0.75, 0.82, 0.9)
         for (person, moving, mesh, texture), pose in zip(self._people, poses, strict=True):
             moving.write(person.posed(*pose).astype("f4"))

@@ -1,4 +1,4 @@
-"""Random places: a floor, walls, things that stand about or in the way, and light."""
+"""Random scenery: a floor, walls, clutter, occluders and light."""
 
 import cv2
 import numpy as np
@@ -28,30 +28,31 @@ def box(centre: np.ndarray, half: np.ndarray, turn: float, texture: np.ndarray, 
 def random_scenery(
     rng: np.random.Generator, joints: np.ndarray, viewpoint: np.ndarray, occluders: int
 ) -> list[Surface]:
-    """A place for a person whose joints (F, J, 3) are watched from `viewpoint`, nearest things first."""
+    """Scenery for a person whose joints (F, J, 3) are watched from `viewpoint`, nearest first."""
     middle, floor = joints[:, 0].mean(0), joints[..., 1].min() - 0.02
     away = unit((middle - viewpoint) * [1, 0, 1])
     reach = np.linalg.norm(joints - middle, axis=-1).max()
 
-    def thing(centre: np.ndarray, half: np.ndarray, plain: float = 0.5, inside: bool = False) -> Surface:
-        lift = rng.uniform(0.05, 0.5)  # Rooms are lighter and duller than clothes.
+    def prop(centre: np.ndarray, half: np.ndarray, plain: float = 0.5, inside: bool = False) -> Surface:
+        lightness = rng.uniform(0.05, 0.5)  # Rooms are lighter and duller than clothes.
         tile = rng.uniform(2, 7) if half.max() > 3 else rng.uniform(0.7, 3)
-        return box(centre, half, rng.uniform(0, np.pi), lift + (1 - lift) * pattern(rng, 256, plain), tile, inside)
+        turn, texture = rng.uniform(0, np.pi), lightness + (1 - lightness) * pattern(rng, 256, plain)
+        return box(centre, half, turn, texture, tile, inside)
 
-    things = []
+    props = []
     for _ in range(occluders):
         share = rng.uniform(0.55, 0.8)
         hidden = joints[rng.integers(len(joints)), rng.integers(joints.shape[1])] + rng.normal(0, 0.12, 3)
         half = rng.uniform(0.04, 0.2, 3)
         half[rng.integers(2)] *= rng.uniform(1, 3.5)
-        things.append(thing(viewpoint + share * (hidden - viewpoint), share * half))
+        props.append(prop(viewpoint + share * (hidden - viewpoint), share * half))
     for _ in range(rng.integers(6)):
         half = rng.uniform(0.03, 0.5, 3) * [1, 2.5, 1]
         spot = middle + away * (reach + rng.uniform(0.6, 3)) + np.cross(away, Y) * rng.normal(0, 1.3)
-        things.append(thing(np.array([spot[0], floor + half[1], spot[2]]), half))
+        props.append(prop(np.array([spot[0], floor + half[1], spot[2]]), half))
     room = max(np.linalg.norm(middle - viewpoint), reach) + rng.uniform(1.5, 5)
-    things.append(thing(np.array([middle[0], floor - 0.01, middle[2]]), np.array([2 * room, 0.01, 2 * room])))
-    return [*things, thing(middle, np.full(3, room), plain=0.25, inside=True)]
+    props.append(prop(np.array([middle[0], floor - 0.01, middle[2]]), np.array([2 * room, 0.01, 2 * room])))
+    return [*props, prop(middle, np.full(3, room), plain=0.25, inside=True)]
 
 
 def random_light(rng: np.random.Generator) -> Light:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from mocap_app.kinematics.rotations import Y, about, aim, unit
 from mocap_app.lift.inputs import RATE
@@ -42,24 +43,15 @@ class Tripod:
 
 
 def render_take(
-    path: Path,
-    motion: Motion,
-    shapes: bodies.Bodies,
-    body: int,
-    tripod: Tripod,
-    rng: np.random.Generator,
-    supersampling: int = 1,
+    path: Path, motion: Motion, shapes: bodies.Bodies, body: int, tripod: Tripod, rng: Generator, supersampling: int = 1
 ) -> None:
     """`supersampling` draws that many times larger and shrinks, for smooth edges."""
-    joints = bodies.place(motion, shapes.offsets[body])
-    with (
-        Renderer(supersampling * tripod.width, supersampling * tripod.height) as renderer,
-        VideoWriter(path, tripod.width, tripod.height, RATE, crf=22) as writer,
-    ):
-        renderer.set_scene(
-            [dress(shapes, body, rng)], random_scenery(rng, joints, tripod.viewpoint, 0), random_light(rng)
-        )
+    joints, size = bodies.place(motion, shapes.offsets[body]), (tripod.width, tripod.height)
+    person, scenery = dress(shapes, body, rng), random_scenery(rng, joints, tripod.viewpoint, 0)
+    renderer = Renderer(supersampling * tripod.width, supersampling * tripod.height)
+    with renderer, VideoWriter(path, *size, RATE, crf=22) as writer:
+        renderer.set_scene([person], scenery, random_light(rng))
         for pose in zip(joints, motion.orientations, strict=True):
             picture = renderer.draw([pose], tripod.axes, tripod.viewpoint, supersampling * tripod.focal)
-            picture = cv2.resize(picture, (tripod.width, tripod.height), interpolation=cv2.INTER_AREA)
+            picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
             writer.write(cv2.cvtColor(cv2.GaussianBlur(picture, (3, 3), 0.55 / supersampling), cv2.COLOR_RGBA2RGB))

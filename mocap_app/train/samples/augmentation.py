@@ -1,4 +1,4 @@
-"""What happens to keypoints in use, beyond the detector's usual errors. Each function changes points in place."""
+"""Augmentation of keypoints, for what happens in use beyond the detector's noise. Points are changed in place."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def other_detector(points: np.ndarray, rng: np.random.Generator) -> None:
 
 
 def skip_detections(points: np.ndarray, rng: np.random.Generator) -> None:
-    """While a person moves slowly, the tracker looks at every other frame and fills those between."""
+    """While a person moves slowly, the tracker detects in every other frame and interpolates between."""
     before, between, after = points[:-2:2], points[1:-1:2], points[2::2]
     size = np.ptp(points[..., RAY], axis=1).max()
     slow = abs(after - before)[..., RAY].max((1, 2)) < size * rng.uniform(0.05, 0.2)
@@ -41,10 +41,8 @@ def skip_detections(points: np.ndarray, rng: np.random.Generator) -> None:
 
 
 def swap_sides(points: np.ndarray, rng: np.random.Generator) -> None:
-    frames, part = (
-        _random_range(rng, len(points), 8),
-        (_LEGS, _LEGS, _ARMS, list(range(len(KEYPOINTS))))[rng.integers(4)],
-    )
+    frames = _random_range(rng, len(points), 8)
+    part = (_LEGS, _LEGS, _ARMS, list(range(len(KEYPOINTS))))[rng.integers(4)]
     points[frames, part] = points[frames][:, MIRROR[part]]
 
 
@@ -71,14 +69,12 @@ def pin(points: np.ndarray, truth: np.ndarray, rng: np.random.Generator) -> None
     """A user drags points to their true rays (T, K, 2), and the fix carries into the frames between."""
     for keypoint in rng.integers(len(KEYPOINTS), size=rng.integers(1, 6)):
         frames = _random_range(rng, len(points), 20)
-        mended = points[frames, keypoint]
-        _drop_3d(mended)
-        mended[:, RAY] = (
-            truth[frames, keypoint] + 0.2 * (mended[:, RAY] - truth[frames, keypoint]) * mended[:, SEEN, None]
-        )
-        mended[:, SEEN] = 1
-        mended[:, CONFIDENCE] = np.maximum(mended[:, CONFIDENCE], 0.8)
-        mended[[0, -1], CONFIDENCE] = mended[[0, -1], PINNED] = 1
+        pinned, true = points[frames, keypoint], truth[frames, keypoint]
+        _drop_3d(pinned)
+        pinned[:, RAY] = true + 0.2 * (pinned[:, RAY] - true) * pinned[:, SEEN, None]
+        pinned[:, SEEN] = 1
+        pinned[:, CONFIDENCE] = np.maximum(pinned[:, CONFIDENCE], 0.8)
+        pinned[[0, -1], CONFIDENCE] = pinned[[0, -1], PINNED] = 1
 
 
 def kept_frames(length: int, rng: np.random.Generator) -> tuple[np.ndarray, slice]:

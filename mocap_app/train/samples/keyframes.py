@@ -1,4 +1,4 @@
-"""What APP is trained and measured on: some images of each rendered clip, with its host's answers and the truth."""
+"""APP's samples: the keyframes of each rendered clip, with its host's predictions and the truth."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +25,7 @@ GAP = int(KEYFRAMES[1] - KEYFRAMES[0])
 class Keyframes:
     """For n images, of which each even one and the next are `GAP` frames apart."""
 
-    given: RefinerInputs
+    inputs: RefinerInputs
     host: np.ndarray
     """(n, S, J, 3) from the hips, in the camera's axes."""
     truth: np.ndarray
@@ -35,10 +35,12 @@ class Keyframes:
 
     @classmethod
     def join(cls, parts: "list[Keyframes]") -> "Keyframes":
-        given = RefinerInputs(*map(np.concatenate, zip(*(vars(part.given).values() for part in parts), strict=True)))
-        return cls(
-            given, *(np.concatenate([getattr(part, name) for part in parts]) for name in ("host", "truth", "group"))
-        )
+        inputs, *arrays = zip(*(vars(part).values() for part in parts), strict=True)
+        columns = zip(*(vars(each).values() for each in inputs), strict=True)
+        return cls(RefinerInputs(*map(np.concatenate, columns)), *map(np.concatenate, arrays))
+
+
+AppData = tuple[Keyframes, FeatureStore]
 
 
 def maps_folder(renders: Path) -> Path:
@@ -74,5 +76,5 @@ def _clip_keyframes(clips: Clips, index: int, host: Lifter, run: int) -> Keyfram
     truth[~confidence.any(-1)] = np.nan
     lifted = lift(host, sample.points, sample.age, np.tile(sample.up, (LENGTH, 1)))
     group = np.full(len(KEYFRAMES), "occluded" if clips.occluded[index] else "clear")
-    given = refiner_inputs(lifted, rows, points, confidence, axes.astype(np.float32))
-    return Keyframes(given, lifted.positions[rows].astype(np.float32), truth.astype(np.float32), group)
+    inputs = refiner_inputs(lifted, rows, points, confidence, axes.astype(np.float32))
+    return Keyframes(inputs, lifted.positions[rows].astype(np.float32), truth.astype(np.float32), group)

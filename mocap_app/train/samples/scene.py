@@ -10,8 +10,8 @@ from mocap_app.kinematics.rotations import Y, aim
 from mocap_app.train.data import bodies
 from mocap_app.train.render.clips import SIDE, Clips
 
-# What a detector gets wrong about a keypoint, in metres and in `Scene.view`: its place in the picture, its depth
-# hint and its metric hint. Then its confidence, which is 0 if it was not seen.
+# What a detector gets wrong about a keypoint, in metres and in `Scene.view`: its position in the picture, and
+# the depth and metric parts of `detector_3d`. Then its confidence, which is 0 if it was not seen.
 SHIFT, DEPTH, METRIC, CONFIDENCE = slice(0, 2), 2, slice(3, 6), 6
 ERROR_CHANNELS = 7
 
@@ -32,7 +32,7 @@ class Scene:
 
     @cached_property
     def view(self) -> np.ndarray:
-        """(T, 3, 3) a level camera aimed at the hips. The detector turns its crop upright, so roll is nothing to it."""
+        """(T, 3, 3) a level camera aimed at the hips. The detector turns its crop upright, so roll has no effect."""
         return aim(self.positions[:, 0] - self.viewpoint, -Y).astype(np.float32)
 
     @cached_property

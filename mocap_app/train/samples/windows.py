@@ -1,6 +1,6 @@
-"""Turns scenes into what a lifter reads and what it should answer."""
+"""A lifter's samples: windows of a scene as inputs and targets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +18,9 @@ from mocap_app.train.samples import augmentation
 from mocap_app.train.samples.detector_noise import DetectorNoise
 from mocap_app.train.samples.scene import CONFIDENCE, DEPTH, METRIC, SHIFT, Scene, detector_errors
 
+_PER_FRAME = ("positions", "orientations", "contacts", "viewpoint")
+"""The fields of a `Scene` that have a row for each frame."""
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -28,15 +31,19 @@ class Batch:
     """(B, T, BODY_CHANNELS) likewise; contacts are from 0 to 1."""
 
 
+Sampler = Callable[[np.random.Generator, int, int], Batch]
+"""Draws a batch, given how many windows and how long."""
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A scene as one camera and detector have it."""
+    """One window of a scene, as a camera and a detector observe it."""
 
     scene: Scene
     axes: np.ndarray
     """(3, 3) the camera's axes."""
     zoom: float
-    """The true focal length over the one that is believed."""
+    """The true focal length over the assumed one."""
     still: bool
     points: np.ndarray
     age: np.ndarray
@@ -72,39 +79,31 @@ def make_sample(
     return Sample(scene, axes, zoom, still, points, age, span)
 
 
-def _camera_axes(scene: Scene, rng: np.random.Generator) -> np.ndarray:
-    return cameras.random_axes(rng, scene.view[..., 2].mean(0))
-
-
 def rendered_sample(clips: Clips, index: int, rng: np.random.Generator, window: int = LENGTH) -> Sample:
     """A rendered clip as it was detected, with the true lens, cut or padded about its middle to fill a window."""
     scene = Scene.of(clips, index)
-    axes = _camera_axes(scene, rng)
+    axes = cameras.random_axes(rng, scene.view[..., 2].mean(0))
     points = observe(scene, detector_errors(scene, clips, index), axes, 1)
     start = (LENGTH - window) // 2
     wanted = start + np.arange(window)
     rows = wanted.clip(0, LENGTH - 1)
-    scene = Scene(
-        scene.positions[rows], scene.orientations[rows], scene.contacts[rows], scene.markers, scene.viewpoint[rows]
-    )
+    scene = replace(scene, **{name: getattr(scene, name)[rows] for name in _PER_FRAME})
     sample = make_sample(scene, axes, 1, True, points[rows], rows == wanted, slice(max(0, -start), LENGTH - start))
     return replace(sample, up=cameras.estimated_up(rng, axes, 1))
 
 
+def _stack(records: Sequence[object], names: Sequence[str], dtype: type | None = None) -> list[np.ndarray]:
+    return [np.array([getattr(record, name) for record in records], dtype) for name in names]
+
+
 def collate(samples: Sequence[Sample]) -> Batch:
-    points, age, up, still = (
-        np.array([getattr(sample, name) for sample in samples]) for name in ("points", "age", "up", "still")
-    )
-    given = inputs.prepare(points, age, up[:, None], still)
-    positions, orientations, contacts, viewpoint = (
-        np.array([getattr(sample.scene, name) for sample in samples], np.float32)
-        for name in ("positions", "orientations", "contacts", "viewpoint")
-    )
-    zoom = np.array([sample.zoom for sample in samples], np.float32)
+    scenes = [sample.scene for sample in samples]
+    points, age, up, still = _stack(samples, ("points", "age", "up", "still"))
+    positions, orientations, contacts, viewpoint = _stack(scenes, _PER_FRAME, np.float32)
+    zoom, axes = _stack(samples, ("zoom", "axes"), np.float32)
+    prepared = inputs.prepare(points, age, up[:, None], still)
     # With a wrong lens the view is misplaced too: what it shows lies along the true ray of the same pixel.
-    view = np.array([sample.axes for sample in samples], np.float32)[:, None] @ inputs.view_axes(
-        given.centre / zoom[:, None, None]
-    )
+    view = axes[:, None] @ inputs.view_axes(prepared.centre / zoom[:, None, None])
     back, hips = view.swapaxes(-1, -2), positions[:, :, 0]
 
     joints = np.zeros((*positions.shape[:3], protocol.JOINT_CHANNELS), np.float32)
@@ -116,20 +115,19 @@ def collate(samples: Sequence[Sample]) -> Batch:
     body[..., protocol.UP] = back @ Y
     body[..., protocol.VELOCITY] = rotate(back, np.gradient(hips, axis=1) * RATE)
     body[..., protocol.PLACE] = place[..., :2]
-    body[..., protocol.DISTANCE] = np.log(place[..., 2].clip(0.1) * (given.size / zoom)[:, None] / protocol.RADIUS)
+    body[..., protocol.DISTANCE] = np.log(place[..., 2].clip(0.1) * (prepared.size / zoom)[:, None] / protocol.RADIUS)
     body[..., protocol.CONTACT] = contacts.clip(0, 1)
     for index, sample in enumerate(samples):
-        padding = np.ones(hips.shape[1], bool)
-        padding[sample.span] = False
+        padding = np.delete(np.arange(hips.shape[1]), sample.span)
         joints[index, padding] = body[index, padding] = np.nan
-    return Batch(given, joints, body)
+    return Batch(prepared, joints, body)
 
 
 class SyntheticSampler:
-    """An endless supply of windows: any motion, on any body, from any camera, with the detector's errors."""
+    """Draws random motion on a random body, from a random camera, with the detector's noise."""
 
-    def __init__(self, corpus: Corpus, shapes: bodies.Bodies, errors: DetectorNoise) -> None:
-        self._corpus, self._shapes, self._errors = corpus, shapes, errors
+    def __init__(self, corpus: Corpus, shapes: bodies.Bodies, noise: DetectorNoise) -> None:
+        self._corpus, self._shapes, self._noise = corpus, shapes, noise
 
     def __call__(self, rng: np.random.Generator, size: int, window: int) -> Batch:
         return collate([self._sample(rng, window) for _ in range(size)])
@@ -143,7 +141,7 @@ class SyntheticSampler:
             scale[[joint for limb in limbs for joint in (limb.middle, limb.end)]] *= rng.lognormal(0, 0.04)
         positions = bodies.place(motion, self._shapes.offsets[body] * (scale + scale[MIRROR]) / 2)
         viewpoint = cameras.random_path(rng, positions[:, 0], motion.orientations[0, 0] @ Z, still)
-        # A detector's idea of each point differs from person to person, and from renders to real people.
+        # Where a detector puts each keypoint differs from person to person, and from renders to real people.
         markers = self._shapes.markers[body] + rng.normal(0, 0.007, self._shapes.markers[body].shape)
         markers[pairs("hip"), 1] += rng.normal(0, 0.015)  # Clothes hide the hips.
         return Scene(positions, motion.orientations, motion.contacts, markers.astype(np.float32), viewpoint)
@@ -151,17 +149,17 @@ class SyntheticSampler:
     def _sample(self, rng: np.random.Generator, window: int) -> Sample:
         still, blazepose = rng.random() < 0.72, rng.random() < 0.8
         scene = self._scene(rng, window, still)
-        errors = self._errors.draw(scene, rng, rng.uniform(0.6, 1.2) if blazepose else rng.uniform(0, 0.7))
-        # Likewise the hints: let them lean and stretch, so that the lifter does not trust the renders' too far.
+        errors = self._noise.draw(scene, rng, rng.uniform(0.6, 1.2) if blazepose else rng.uniform(0, 0.7))
+        # So does its 3D: rotate and scale that, so that the lifter does not overfit to the renders'.
         lean = about(np.eye(3), rng.normal(0, 0.05, 3))
         warp = (lean[0] @ lean[1] * rng.lognormal(0, [0.04, 0.04, 0.12]) - np.eye(3)).astype(np.float32)
         errors[..., METRIC] += (scene.keypoints + errors[..., METRIC]) @ warp
         errors[..., DEPTH] += (scene.keypoints @ warp[:, 2]) * 1.5
 
         # Without metadata a long lens is taken for a phone's, which has the person at about 3.5 m.
-        believed = float(np.median(scene.distance)) if rng.random() < 0.6 else 3.5
-        zoom = float(np.median(scene.distance) / believed) ** 0.6 * rng.lognormal(0, 0.12)
-        axes = _camera_axes(scene, rng)
+        assumed = float(np.median(scene.distance)) if rng.random() < 0.6 else 3.5
+        zoom = float(np.median(scene.distance) / assumed) ** 0.6 * rng.lognormal(0, 0.12)
+        axes = cameras.random_axes(rng, scene.view[..., 2].mean(0))
         points = observe(scene, errors, axes, zoom)
         if not blazepose:
             augmentation.other_detector(points, rng)

@@ -1,7 +1,7 @@
 """MixSTE, the mixed spatio-temporal encoder (Zhang et al., CVPR 2022).
 
 Every keypoint of every frame is a token. Blocks that attend within a frame alternate with blocks that attend along one
-keypoint's track, and all of the window's frames are answered at once.
+keypoint's track, and all of the window's frames are predicted at once.
 """
 
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class _Head(nn.Module):
         self.body = nn.Linear(J * config.features, BODY_CHANNELS)
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        with torch.autocast(tokens.device.type, enabled=False):  # bf16 cannot tell millimetres apart.
+        with torch.autocast(tokens.device.type, enabled=False):  # bf16 does not resolve millimetres.
             features = self.features(self.blend @ self.norm(tokens.float()))  # (B, T, J, d)
             return torch.einsum("btjd,jdc->btjc", features, self.joints), self.body(features.flatten(2)) / 2, features
 
@@ -63,16 +63,17 @@ class MixSte(nn.Module):
         super().__init__()
         self.config, self.window, width = config, config.window, config.width
         self.embed_point, self.embed_frame = nn.Linear(POINT_CHANNELS, width), nn.Linear(FRAME_CHANNELS, width)
-        self.places, self.moments = embedding(K, width), embedding(config.window, width)
+        self.positional_embedding, self.temporal_embedding = embedding(K, width), embedding(config.window, width)
         sizes = width, 2 * width, config.heads, config.dropout
         self.spatial = nn.ModuleList(Layer(*sizes) for _ in range(config.depth))
         self.temporal = nn.ModuleList(Layer(*sizes, config.reach) for _ in range(config.depth))
         self.head = _Head(config)
 
     def forward(self, points: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        tokens = self.embed_point(points) + self.embed_frame(frames)[:, :, None] + self.places  # (B, T, K, C)
+        # (B, T, K, C)
+        tokens = self.embed_point(points) + self.embed_frame(frames)[:, :, None] + self.positional_embedding
         for index, (spatial, temporal) in enumerate(zip(self.spatial, self.temporal, strict=True)):
             tracks = spatial(tokens.flatten(0, 1)).view_as(tokens).transpose(1, 2).flatten(0, 1)  # (B * K, T, C)
-            tracks = temporal(tracks if index else tracks + self.moments)
+            tracks = temporal(tracks if index else tracks + self.temporal_embedding)
             tokens = tracks.unflatten(0, (-1, K)).transpose(1, 2)
         return self.head(tokens)
