@@ -1,6 +1,6 @@
 """Puts new detections into a take, so that everyone keeps the number by which the edits know them.
 
-Who is who is settled frame by frame, by place in the picture. So a new track is divided if the take has it as two
+Tracks are matched frame by frame, by pose and position. So a new track is divided if the take has it as two
 people, whom the user may have named or merged since.
 """
 
@@ -11,14 +11,14 @@ from itertools import count
 import numpy as np
 
 from mocap_app.edits import unused_number
-from mocap_app.keypoints import MIRROR
+from mocap_app.kinematics.pose_similarity import box_size, distances_either_side
 from mocap_app.observations import Observations, Track
 from mocap_app.settings import Settings
 from mocap_app.take import Take
 
-_NEAR = 0.15
+_MAX_DISTANCE = 0.15
 """Two detections are of one person if their points are typically within this share of the body's extent."""
-_ENOUGH_SECONDS = 0.3
+_MIN_MATCH_S = 0.3
 """For how long two tracks must agree. People who pass each other do so for less."""
 _NOBODY = 0
 
@@ -37,12 +37,12 @@ def splice(take: Take, found: Observations, settings: Settings) -> Observations:
     def inside(numbers: np.ndarray) -> np.ndarray:
         return (frames.start <= numbers) & (numbers < frames.stop)
 
-    enough = max(1, round(_ENOUGH_SECONDS * take.clip.fps))
+    min_frames = max(1, round(_MIN_MATCH_S * take.clip.fps))
     tracks, newcomers = dict(old.tracks), count(unused_number(old.tracks, take.edits))
-    for key, owners in _owners(old.tracks, found.tracks, len(take.times), enough).items():
+    for key, owners in _owners(old.tracks, found.tracks, len(take.times), min_frames).items():
         track, unknown = found.tracks[key], owners == _NOBODY
         wanted = settings.person == "all" or (settings.person == "main" and key == 1)
-        if wanted and (unknown.all() or unknown.sum() >= enough) and inside(track.frames[unknown]).any():
+        if wanted and (unknown.all() or unknown.sum() >= min_frames) and inside(track.frames[unknown]).any():
             owners[unknown] = next(newcomers)
         for number in set(owners[inside(track.frames)].tolist()) - {_NOBODY}:
             rows = track[(owners == number) & inside(track.frames)]
@@ -68,18 +68,18 @@ def splice(take: Take, found: Observations, settings: Settings) -> Observations:
     )
 
 
-def _owners(old: dict[int, Track], new: dict[int, Track], length: int, enough: int) -> dict[int, np.ndarray]:
+def _owners(old: dict[int, Track], new: dict[int, Track], length: int, min_frames: int) -> dict[int, np.ndarray]:
     """For each new track, the old number that each of its rows belongs to, or `_NOBODY`."""
     owners = {key: np.full(len(track.frames), _NOBODY) for key, track in new.items()}
     reserved = {number: np.zeros(length, bool) for number in old}
     given = {number: np.zeros(length, bool) for number in old}
-    claims = [(*claim, key) for key, track in new.items() for claim in _claims(old, track, enough)]
-    for _, number, rows, needed, key in sorted(claims, key=lambda claim: -claim[0]):
+    matches = [(*match, key) for key, track in new.items() for match in _matches(old, track, min_frames)]
+    for _, number, rows, needed, key in sorted(matches, key=lambda match: -match[0]):
         rows = rows[~reserved[number][new[key].frames[rows]]]
         if len(rows) >= needed:
             frames = new[key].frames[rows]
             owners[key][rows], given[number][frames] = number, True
-            # If the old track strayed onto someone else in between, that gives them no claim to its number.
+            # If the old track strayed onto someone else in between, they still do not get its number.
             reserved[number][frames[0] : frames[-1] + 1] = True
 
     for key, track in new.items():
@@ -92,27 +92,27 @@ def _owners(old: dict[int, Track], new: dict[int, Track], length: int, enough: i
     return owners
 
 
-def _claims(old: dict[int, Track], track: Track, enough: int) -> Iterator[tuple[float, int, np.ndarray, int]]:
+def _matches(old: dict[int, Track], track: Track, min_frames: int) -> Iterator[tuple[float, int, np.ndarray, int]]:
     """For each old track that is the nearest in some rows: how well it fits, its number, those rows, and how many of
-    them it takes to be believed."""
-    nearest, least = np.full(len(track.frames), _NOBODY), np.full(len(track.frames), _NEAR)
+    them it takes to count as a match."""
+    nearest, least = np.full(len(track.frames), _NOBODY), np.full(len(track.frames), _MAX_DISTANCE)
     needed = {}
     for number, other in old.items():
         _, rows, theirs = np.intersect1d(track.frames, other.frames, assume_unique=True, return_indices=True)
-        needed[number] = min(enough, len(rows) // 2 + 1)
+        needed[number] = min(min_frames, len(rows) // 2 + 1)
         distances = _distances(track[rows], other[theirs])
         nearer = distances < least[rows]
         nearest[rows[nearer]], least[rows[nearer]] = number, distances[nearer]
     for number in sorted(set(nearest.tolist()) - {_NOBODY}):
         rows = np.flatnonzero(nearest == number)
-        yield float((_NEAR - least[rows]).sum()), number, rows, needed[number]
+        yield float((_MAX_DISTANCE - least[rows]).sum()), number, rows, needed[number]
 
 
 def _distances(new: Track, old: Track) -> np.ndarray:
     """(F,) the median distance between the points that both have, whichever side is which, over the body's extent."""
-    apart = np.linalg.norm(old.keypoints - np.stack([new.keypoints, new.keypoints[:, MIRROR]]), axis=-1).min(0)
+    apart = distances_either_side(old.keypoints, new.keypoints)
     typical = np.ma.median(np.ma.masked_where((old.confidence == 0) | (new.confidence == 0), apart), axis=1)
-    return typical.filled(np.inf) / (np.ptp(new.keypoints, axis=1).max(1) + 1)
+    return typical.filled(np.inf) / (box_size(new.keypoints).max(1) + 1)
 
 
 def _overlay(under: Track, over: Track) -> Track:

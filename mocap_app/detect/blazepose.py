@@ -5,18 +5,20 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 
+import cv2
 import numpy as np
 
 from mocap_app import runtime
 from mocap_app.detect import feature_maps, weights
-from mocap_app.detect.protocol import Detections
+from mocap_app.detect.protocol import Detections, Proposals, Thresholds
 from mocap_app.progress import Progress, silent
 from mocap_app.runtime import Array
 
 _NETWORK_CODE = [Path(__file__).with_name(file) for file in ("blazepose_nets.py", "tflite_graph.py")]
+_MIN_FACE_SCORE, _MAX_FACE_IOU, _MAX_FACES = 0.3, 0.3, 8
 
 
-def _blotches(size: int) -> np.ndarray:
+def _example_image(size: int) -> np.ndarray:
     """A batch of one image that is about as varied as footage."""
     rng = np.random.default_rng(0)
     layers = (rng.normal(0, 36, (n, n, 1)) + rng.normal(0, 14, (n, n, 3)) for n in (2, 4, 8, 16))
@@ -29,7 +31,7 @@ def _load(name: str, path: Path, size: int, device: str) -> runtime.Network:
     """One of `blazepose_nets`, which imports torch and so is imported only if the network is not in the cache."""
     return runtime.load(
         lambda: resolve_name(f"mocap_app.detect.blazepose_nets:{name}")(path),
-        [_blotches(size)],
+        [_example_image(size)],
         device,
         name=name.lower(),
         sources=[path, *_NETWORK_CODE],
@@ -40,6 +42,7 @@ def _load(name: str, path: Path, size: int, device: str) -> runtime.Network:
 class BlazePose:
     size = 256
     concurrent = True
+    thresholds = Thresholds()
 
     def __init__(self, device: str = "auto", progress: Progress = silent) -> None:
         self._network = _load("Landmarks", weights.weights_file(weights.LANDMARKS, progress), self.size, device)
@@ -55,8 +58,8 @@ class BlazePose:
         return hashlib.sha256(landmarks + b"".join(file.read_bytes() for file in code)).digest()
 
     def detect(self, crops: Array) -> Detections:
-        keypoints, confidence, hints, presence, anchors, *pyramid = self._network(crops)
-        return Detections(keypoints, confidence, hints, presence, anchors, pyramid)
+        keypoints, confidence, detector_3d, presence, anchors, *pyramid = self._network(crops)
+        return Detections(keypoints, confidence, detector_3d, presence, anchors, pyramid)
 
     def features(self, crops: Array) -> list[Array]:
         packed = self.detect(crops).maps
@@ -78,7 +81,16 @@ class FaceFinder:
             ]
         )
 
-    def find(self, tiles: Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def find(self, tiles: Array) -> list[Proposals]:
+        found = []
+        for scores, boxes, anchors in zip(*self.candidates(tiles), strict=True):
+            likely = np.flatnonzero(scores > _MIN_FACE_SCORE)
+            corners = np.column_stack([boxes[likely, :2] - boxes[likely, 2:] / 2, boxes[likely, 2:]])
+            kept = likely[[*cv2.dnn.NMSBoxes(corners.tolist(), scores[likely].tolist(), 0, _MAX_FACE_IOU)[:_MAX_FACES]]]
+            found.append(Proposals(scores[kept], anchors[kept]))
+        return found
+
+    def candidates(self, tiles: Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Every candidate in tiles (B, size, size, 3), overlapping ones included, in the tile's units.
 
         Gives scores (B, A), face boxes (B, A, 4) as centre and size, and anchors (B, A, 2, 2) as in `Detections`.

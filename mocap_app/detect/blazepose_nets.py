@@ -66,8 +66,8 @@ class Heads(nn.Module):
         body = landmarks[:, self.chosen]
         keypoints, peak = self._refine(body[..., :2] / _SIDE, heatmaps)
         confidence = body[..., 3].sigmoid() * (1 + peak) / 2
-        hints = torch.cat([body[..., 2:3] / _SIDE, metric.view(-1, _POINTS, 3)[:, self.chosen]], 2)
-        return keypoints, confidence, hints, presence[:, 0], landmarks[:, _ANCHORS, :2] / _SIDE
+        detector_3d = torch.cat([body[..., 2:3] / _SIDE, metric.view(-1, _POINTS, 3)[:, self.chosen]], 2)
+        return keypoints, confidence, detector_3d, presence[:, 0], landmarks[:, _ANCHORS, :2] / _SIDE
 
     def _refine(self, points: Tensor, heatmaps: Tensor) -> tuple[Tensor, Tensor]:
         """Move points (B, K, 2) to the centre of the heat around them, as far as there is heat. Also give its peak."""

@@ -1,4 +1,4 @@
-"""The rotated squares that a detector looks through. A crop is (centre x, centre y, side, clockwise angle)."""
+"""The rotated squares that a detector reads. A crop is (centre x, centre y, side, clockwise angle)."""
 
 import math
 
@@ -11,8 +11,8 @@ from mocap_app.video.planes import warp
 
 _MARGIN = 1.25
 """BlazePose was trained with this much room round the body's circle."""
-_PLACE, _SIZE, TURN = 1 / 16, 0.1, 0.3
-"""The grid of crops: in sides, in the logarithm of the side, and in radians. The detector minds the size most."""
+_PLACE_STEP, _SIZE_STEP, ANGLE_STEP = 1 / 16, 0.1, 0.3
+"""The grid of crops: in sides, in the logarithm of the side, and in radians. Size affects the detector most."""
 
 
 def around(anchors: np.ndarray) -> np.ndarray:
@@ -30,9 +30,26 @@ def snapped(crop: np.ndarray) -> np.ndarray:
     a third of a pixel in all that follow, and no two devices would agree.
     """
     x, y, side, angle = crop.tolist()
-    side = math.exp(round(math.log(side) / _SIZE) * _SIZE)
-    x, y = (round(value / (side * _PLACE)) * side * _PLACE for value in (x, y))
-    return np.array([x, y, side, round(angle / TURN) * TURN], np.float32)
+    side = math.exp(round(math.log(side) / _SIZE_STEP) * _SIZE_STEP)
+    x, y = (round(value / (side * _PLACE_STEP)) * side * _PLACE_STEP for value in (x, y))
+    return np.array([x, y, side, round(angle / ANGLE_STEP) * ANGLE_STEP], np.float32)
+
+
+def rotated(crop: np.ndarray, angle: float) -> np.ndarray:
+    return crop + np.array([0, 0, 0, angle])
+
+
+def offset(start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """What to add to one crop to get another, turning the short way round."""
+    change = stop - start
+    change[..., 3] = (change[..., 3] + np.pi) % (2 * np.pi) - np.pi
+    return change
+
+
+def mismatch(crop: np.ndarray, ideal: np.ndarray) -> float:
+    """How far a crop is from the ideal one. Up to about 1, a detector loses no accuracy."""
+    x, y, _, angle = offset(crop, ideal).tolist()
+    return max(math.hypot(x, y) / ideal[2] / 0.08, abs(math.log(ideal[2] / crop[2])) / 0.2, abs(angle) / 0.35)
 
 
 def _axes(crops: np.ndarray) -> np.ndarray:
@@ -72,14 +89,14 @@ def place(found: Detections, crops: np.ndarray, frames: np.ndarray, width: int, 
     """What was found in crops (B, 4) of those frames (B,), in the picture's pixels and along its axes."""
     keypoints = to_picture(found.keypoints, crops)
     inside = ((keypoints >= 0) & (keypoints <= (width, height))).all(-1)
-    hints = found.hints.copy()
-    hints[..., 0] *= crops[:, None, 2]
-    hints[..., 1:3] = hints[..., 1:3] @ _axes(crops)
+    detector_3d = found.hints.copy()
+    detector_3d[..., 0] *= crops[:, None, 2]
+    detector_3d[..., 1:3] = detector_3d[..., 1:3] @ _axes(crops)
     return Track(
         frames=frames,
         keypoints=keypoints.astype(np.float32),
         confidence=found.confidence * inside,
-        detector_3d=hints,
+        detector_3d=detector_3d,
         crops=crops.astype(np.float32),
         pinned=np.zeros_like(inside),
     )

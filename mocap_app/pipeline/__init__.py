@@ -179,20 +179,21 @@ def _from_footage(
             partial(_stages().reconstruct(complete(so_far), final, edits, silent, stored, refine=False))
 
     with Video(source, progress) as video:
-        from mocap_app.detect.blazepose import FaceFinder
-        from mocap_app.detect.tracking import observe
-        from mocap_app.detect.tracking.checkpoints import Checkpoint
+        from mocap_app.detect.finder import load_finder
 
         clip = project.fingerprinted(video.clip)
         if earlier and len(clip.times) != len(earlier.times):
             raise MocapError(f"{source}: has {len(clip.times)} frames now, but the take has {len(earlier.times)}")
         # The detectors come first, so that they are made ready on another core while the rest is imported.
         detector = registry.detector(settings.detector, settings.device, progress)
-        FaceFinder(settings.device, progress)
+        finder = load_finder(settings.device, progress)
+        from mocap_app.detect.tracking import observe
+        from mocap_app.detect.tracking.checkpoints import Checkpoint
+
         stages, checkpoint = _stages(), Checkpoint(video, detector, settings)
         # This also loads the model, so that weights which cannot be used stop the job before the long part.
         with closing(stages.feature_cache(clip, settings, detector)) as cache:
-            found = observe(video, detector, settings, progress, report if partial else None, checkpoint, cache)
+            found = observe(video, detector, settings, progress, report if partial else None, checkpoint, cache, finder)
             release_memory()
             take = found.tracks and stages.reconstruct(complete(found), final, edits, progress, stored, cache=cache)
     checkpoint.remove()

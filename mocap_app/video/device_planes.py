@@ -1,6 +1,6 @@
 """The views that `Planes.warp` makes one by one on the CPU, made together on a device of torch's.
 
-It rounds wherever the CPU does: one level's difference in some pixels moves keypoints further than 16 bits do.
+It rounds wherever the CPU does: one level's difference in some pixels moves keypoints further than fp16 does.
 """
 
 from collections import defaultdict

@@ -38,13 +38,13 @@ class Index:
     """For each keyframe, the first frame that can be decoded from it."""
     key_stamps: np.ndarray
     """For each keyframe, the timestamp to seek to; NaN if it has none."""
-    landmarks: dict[tuple[int | None, int], int]
+    key_serials: dict[tuple[int | None, int], int]
     """The serials of keyframes by their place in the file and size, to tell where a seek has landed."""
     corrupt: bool
 
     def key_before(self, frame: int) -> int:
         """The place in `keys` of the keyframe from which to decode this frame."""
-        # Counting starts one keyframe early, as frames that lean on the group before must be counted too.
+        # Counting starts one keyframe early, as frames that refer to the group before must be counted too.
         return max(0, int(np.searchsorted(self.key_frames, frame, "right")) - 1 - self.counted)
 
 
@@ -82,7 +82,7 @@ def build_index(path: Path, container: InputContainer, stream: av.VideoStream, p
         keys=keys,
         key_frames=np.maximum.accumulate(frames)[keys] + ~shown[keys],
         key_stamps=np.where(np.isnan(table["pts"]), table["dts"], table["pts"])[keys],
-        landmarks={
+        key_serials={
             place: int(key) for place, key in zip(places, keys, strict=True) if place[0] >= 0 and uses[place] == 1
         },
         corrupt=bool(table["corrupt"].any()),

@@ -43,7 +43,7 @@ class Movie:
         times = self._index.times
         step = np.diff(times).max(initial=0)
         declared = container.declared_seconds(stream)
-        # A last frame may be held for long, so a header that counts its frames has the last word.
+        # A last frame may be held for long, so a header that counts its frames is trusted over its duration.
         if declared - times[-1] > max(0.2, 3 * step) and len(self._index.frames) != stream.frames:
             yield f"The file is damaged: only {times[-1]:.1f} of its {declared:.1f} seconds can be read."
         elif self._index.corrupt:
@@ -62,7 +62,7 @@ class Movie:
 
 
 class MovieReader:
-    """A decoder with a place of its own in the file, for one thread."""
+    """A decoder with its own position in the file, for one thread."""
 
     def __init__(self, path: Path, index: Index, threads: int) -> None:
         self._path, self._index, self._threads = path, index, threads
@@ -77,7 +77,7 @@ class MovieReader:
     def close(self) -> None:
         self._file.close()
 
-    def entry(self, frame: int) -> int:
+    def decode_start(self, frame: int) -> int:
         """The frame at which decoding must start to give this one."""
         return int(self._index.key_frames[self._index.key_before(frame)])
 
@@ -109,7 +109,7 @@ class MovieReader:
         decoder = self.stream.codec_context
         decoder.flush_buffers()
         for packet in packets:
-            serial = index.landmarks.get((packet.pos, packet.size), serial)
+            serial = index.key_serials.get((packet.pos, packet.size), serial)
             if index.keys[key] <= serial < len(index.frames):
                 unwanted = index.frames[serial] < start and not index.counted
                 decoder.skip_frame = "NONREF" if unwanted else "DEFAULT"
@@ -132,8 +132,8 @@ class MovieReader:
             with suppress(av.FFmpegError):
                 self._file.seek(int(stamp), stream=self.stream)
                 packets = container.packets(self._file, self.stream)
-                landed = next((packet for packet in packets if (packet.pos, packet.size) in index.landmarks), None)
-                if landed and (serial := index.landmarks[landed.pos, landed.size]) <= index.keys[key]:
+                landed = next((packet for packet in packets if (packet.pos, packet.size) in index.key_serials), None)
+                if landed and (serial := index.key_serials[landed.pos, landed.size]) <= index.keys[key]:
                     return serial, chain([landed], packets)
         with self._file:
             self._open()

@@ -21,7 +21,7 @@ _QUICK_PIXELS = 40 * 1920 * 1080
 
 
 class Previews:
-    """They are made in order on a thread of their own, which rests while `busy` says so."""
+    """They are made in order on a thread of their own, which pauses while `busy` says so."""
 
     def __init__(self, video: Video, busy: Callable[[], bool]) -> None:
         self._video, self._busy = video, busy
@@ -53,7 +53,7 @@ class Previews:
 
     def _make(self) -> None:
         clip = self._video.clip
-        if self._video.longest_seek * clip.width * clip.height <= _QUICK_PIXELS or not self._rested():
+        if self._video.longest_seek * clip.width * clip.height <= _QUICK_PIXELS or not self._wait_until_idle():
             return
         # A video that has gone, or a full disk, costs only the previews.
         with suppress(OSError, MocapError), closing(self._video.frames()) as frames:
@@ -65,10 +65,10 @@ class Previews:
                     if end > self._room or self._file.write(jpeg.data) != len(jpeg):
                         return
                     self._ends.append(end)
-                if not self._rested():
+                if not self._wait_until_idle():
                     return
 
-    def _rested(self) -> bool:
+    def _wait_until_idle(self) -> bool:
         """Wait until there is nothing more urgent. False if they are no longer wanted."""
         while self._busy() and not self._closed.wait(0.05):
             pass

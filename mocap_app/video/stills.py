@@ -35,7 +35,7 @@ def images_in(folder: Path) -> list[Path]:
 
 
 class Stills:
-    """Has no place in a file to keep, so it is its own reader, for any number of threads."""
+    """Keeps no file position, so it is its own reader, for any number of threads."""
 
     longest_seek = 0
 
@@ -62,7 +62,7 @@ class Stills:
     def close(self) -> None:
         pass
 
-    def entry(self, frame: int) -> int:
+    def decode_start(self, frame: int) -> int:
         return frame
 
     def pictures(self, start: int) -> Generator[tuple[int, av.VideoFrame], None, None]:

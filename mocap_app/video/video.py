@@ -35,7 +35,7 @@ class Video:
         self._source = _open(Path(path), progress)
         self._length = len(self._source.clip.times)
         self._damaged: set[int] = set()
-        self._plays: WeakSet[Generator[Frame, None, None]] = WeakSet()
+        self._iterators: WeakSet[Generator[Frame, None, None]] = WeakSet()
         pixels = self.clip.width * self.clip.height
         self._ahead = min(max(_PIXELS_AHEAD // pixels, 2), 16)
         self._share = 1 / (1 + _PIXEL_RATE / (pixels * self.clip.fps))
@@ -64,11 +64,11 @@ class Video:
 
     def frames(self, start: int = 0, stop: int | None = None) -> Generator[Frame, None, None]:
         """The frames of a range in order, decoded ahead on a thread. Any number of these can run at once."""
-        play = self._play(max(start, 0), self._length if stop is None else min(stop, self._length))
-        self._plays.add(play)
-        return play
+        iterator = self._decode_ahead(max(start, 0), self._length if stop is None else min(stop, self._length))
+        self._iterators.add(iterator)
+        return iterator
 
-    def _play(self, start: int, stop: int) -> Generator[Frame, None, None]:
+    def _decode_ahead(self, start: int, stop: int) -> Generator[Frame, None, None]:
         if start >= stop:
             return
         with ExitStack() as stack:
@@ -92,11 +92,11 @@ class Video:
         with self._lock:
             self._reader = self._reader or self._source.reader(1)
             recent = self._recent
-            entry = self._reader.entry(index)
-            if not recent or index < recent[0].index or entry > recent[-1].index + 1:
+            first = self._reader.decode_start(index)
+            if not recent or index < recent[0].index or first > recent[-1].index + 1:
                 # Someone who steps back will step back again, and the frames on the way are decoded anyway.
                 stepping_back = bool(recent) and 0 < recent[0].index - index <= 2
-                start = max(entry, index + 1 - (recent.maxlen or 1), 0) if stepping_back else index
+                start = max(first, index + 1 - (recent.maxlen or 1), 0) if stepping_back else index
                 recent.clear()
                 self._cursor = self._read(self._reader, start)
             while not recent or recent[-1].index < index:
@@ -124,15 +124,15 @@ class Video:
 
     @property
     def damaged(self) -> frozenset[int]:
-        """The frames that have turned out to be, so far."""
+        """The frames that decoding has found damaged so far."""
         return frozenset(self._damaged)
 
     def mark_damaged(self, index: int) -> None:
         self._damaged.add(index)
 
     def close(self) -> None:
-        for play in list(self._plays):
-            play.close()
+        for iterator in list(self._iterators):
+            iterator.close()
         with self._lock:
             self._recent.clear()
             self._cursor = iter(())

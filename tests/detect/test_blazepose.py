@@ -53,10 +53,10 @@ def test_the_face_network_is_the_original():
 @pytest.mark.parametrize("path", [nullcontext, partial(like_a_gpu, half=True)], ids=["compiled", "as on a GPU"])
 def test_the_quick_networks_agree_with_torch(path):
     with path():
-        found, (scores, _, anchors) = BlazePose("cpu").detect(CROPS), FaceFinder("cpu").find(TILES)
+        found, (scores, _, anchors) = BlazePose("cpu").detect(CROPS), FaceFinder("cpu").candidates(TILES)
     with plain_torch():
         plain = BlazePose("cpu")
-        exact, (exact_scores, _, exact_anchors) = plain.detect(CROPS), FaceFinder("cpu").find(TILES)
+        exact, (exact_scores, _, exact_anchors) = plain.detect(CROPS), FaceFinder("cpu").candidates(TILES)
 
     for ours, theirs in zip(feature_maps.unpack(map(runtime.to_host, found.maps)), plain.features(CROPS), strict=True):
         assert abs(ours - theirs).mean() < 0.03 * theirs.std()

@@ -1,4 +1,4 @@
-"""What a person looks like: the colour of each part of the body, which tells people apart."""
+"""An appearance descriptor for telling people apart: the mean CIELAB colour of each part of the body."""
 
 import cv2
 import numpy as np
@@ -37,7 +37,7 @@ PARTS = len(_SAMPLER)
 def describe(pixels: Array, keypoints: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """(B, PARTS, 4) from crops and keypoints in their units: each part's colour times a weight, then the weight.
 
-    In this form looks are averaged by adding them.
+    In this form descriptors are averaged by adding them.
     """
     count, size = pixels.shape[:2]
     places = (_SAMPLER @ keypoints[:, None] * size).astype(int).clip(0, size - 1) @ [1, size]
@@ -48,8 +48,8 @@ def describe(pixels: Array, keypoints: np.ndarray, confidence: np.ndarray) -> np
     return np.concatenate([colours * weights, weights], 2)
 
 
-def difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """How unlike two looks (..., PARTS, 4) are, in CIELAB units, over the parts that both show."""
+def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Between two descriptors (..., PARTS, 4), in CIELAB units, over the parts that both show."""
     weights_a, weights_b = a[..., 3:] + 1e-9, b[..., 3:] + 1e-9
     apart = a[..., :3] / weights_a - b[..., :3] / weights_b
     weights = np.minimum(a[..., 3] / weights_a.sum(-2), b[..., 3] / weights_b.sum(-2))

@@ -23,22 +23,21 @@ _KEPT_BYTES = 1e9
 
 
 @dataclass(eq=False)
-class Findings:
-    motion: np.ndarray
+class PartialResult:
+    background: np.ndarray
     """As `Observations.background`."""
     lines: list[Callable[[], np.ndarray]] = field(default_factory=list)
     """Each gives a piece of `Observations.lines`, for which it may have to wait."""
     shots: dict[int, list[Tracklet]] = field(default_factory=dict)
-    """By their first frames."""
-    reached: int = -1
-    """The last frame that is done."""
+    """The tracklets of each, by its first frame."""
+    last_frame: int = -1
 
     def all_lines(self) -> np.ndarray:
         return np.concatenate([piece() for piece in self.lines])
 
 
 class Checkpoint:
-    """The one for this footage, detector and stretch. A cache that fails it costs the checkpoint, not the capture."""
+    """The one for this footage, detector and range. If the cache cannot be used, the capture goes on without."""
 
     def __init__(self, video: Video, detector: Detector, settings: Settings) -> None:
         self._video = video
@@ -51,7 +50,7 @@ class Checkpoint:
             digest.update(code.read_bytes())
         self._path = cache_dir() / "checkpoints" / f"{digest.hexdigest()[:32]}.npz"
 
-    def load(self) -> Findings | None:
+    def load(self) -> PartialResult | None:
         prune(self._path.parent, _KEPT_BYTES)
         times = self._video.clip.times
         with (
@@ -62,26 +61,26 @@ class Checkpoint:
             if saved.zip.testzip():  # numpy checks no array whose damaged header makes it stop early.
                 return None
             shots: dict[int, list[Tracklet]] = {start: [] for start in saved["shots"].tolist()}
-            found = Findings(saved["motion"], [saved["lines"].copy], shots, int(saved["reached"]))
+            result = PartialResult(saved["background"], [saved["lines"].copy], shots, int(saved["last_frame"]))
             for number, start in enumerate(saved["owners"].tolist()):
                 shots[start].append(Tracklet(times, saved[f"arr_{number}"]))
             for frame in saved["damaged"].tolist():
                 self._video.mark_damaged(frame)
-            return found
+            return result
         return None
 
-    def save(self, found: Findings) -> None:
+    def save(self, result: PartialResult) -> None:
         with suppress(OSError):
             self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
             with atomic(self._path) as draft:
                 np.savez(
                     draft,
-                    *(tracklet.rows for shot in found.shots.values() for tracklet in shot),
-                    owners=[start for start, shot in found.shots.items() for _ in shot],
-                    shots=[*found.shots],
-                    motion=found.motion,
-                    lines=found.all_lines(),
-                    reached=found.reached,
+                    *(tracklet.rows for shot in result.shots.values() for tracklet in shot),
+                    owners=[start for start, shot in result.shots.items() for _ in shot],
+                    shots=[*result.shots],
+                    background=result.background,
+                    lines=result.all_lines(),
+                    last_frame=result.last_frame,
                     damaged=[*self._video.damaged],
                 )
 

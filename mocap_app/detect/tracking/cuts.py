@@ -7,7 +7,8 @@ from itertools import chain, islice, pairwise, repeat
 import cv2
 
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.tracking.detection import Sighting, overlap
+from mocap_app.detect.tracking.config import TRACKER
+from mocap_app.detect.tracking.detection import Detection
 from mocap_app.detect.tracking.tracklets import Tracklet
 
 _NEIGHBOURS = 4
@@ -23,22 +24,21 @@ def mark_cuts(pictures: Iterator[Picture]) -> Iterator[tuple[Picture, bool]]:
     while picture := window[_NEIGHBOURS][0]:
         around = [change for _, change in window]
         change = around.pop(_NEIGHBOURS)
-        usual = max(around)
-        # The first is a cut to another view. The second is a jump within one view, where only the people change.
-        yield picture, first or change > max(0.25, 2.5 * usual) or change > max(0.01, 10 * usual)
+        kinds = TRACKER.view_cut_change_and_ratio, TRACKER.jump_cut_change_and_ratio
+        yield picture, first or any(change > max(least, ratio * max(around)) for least, ratio in kinds)
         first = False
         window[_NEIGHBOURS] = (None, change)
         window.popleft()
         window.append(next(changes))
 
 
-def real_cuts(shots: dict[int, list[Tracklet]], previous: Callable[[int], int]) -> tuple[int, ...]:
-    """The starts of these shots, but for those where everyone carried on: a caption came up, or a light went off."""
+def confirmed_cuts(shots: dict[int, list[Tracklet]], previous: Callable[[int], int]) -> tuple[int, ...]:
+    """The starts of these shots, except where every pose continues, as when a caption appears or a light goes off."""
     cuts = []
     for (_, before), (cut, after) in pairwise(shots.items()):
-        ends = [Sighting(*each.rows[-1]) for each in before if each.rows["frame"][-1] == previous(cut)]
+        ends = [Detection(*each.rows[-1]) for each in before if each.rows["frame"][-1] == previous(cut)]
         starts = [each.rows["keypoints"][0] for each in after if each.rows["frame"][0] == cut]
-        if not ends or not all(any(overlap(end, start) > 0.7 for start in starts) for end in ends):
+        if not ends or not all(any(end.oks(start) > TRACKER.continued_oks for start in starts) for end in ends):
             cuts.append(cut)
     return tuple(cuts)
 

@@ -1,10 +1,10 @@
-"""Straight edges in the background, from which the solver finds the vertical and the lens."""
+"""Straight edges in the background, from whose vanishing points gravity and the lens are estimated."""
 
 import cv2
 import numpy as np
 
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.tracking.detection import paint
+from mocap_app.detect.tracking.masking import background_mask
 
 _SIDE = 640
 _SHORTEST = 16
@@ -19,9 +19,7 @@ def straight_lines(picture: Picture, people: list[np.ndarray]) -> np.ndarray:
     ends = np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2) + 0.5
     size = np.array(grey.shape[::-1])
     scale = size / (picture.width, picture.height)
-    free = np.ones_like(grey)
-    for keypoints in people:
-        paint(free, keypoints * scale, 0, widen=2.5)
+    free = background_mask(grey, people, scale) > 0
     x, y = ends.mean(1).clip(0, size - 1).astype(int).T
     across = abs(ends[:, 1] - ends[:, 0])
     length = np.hypot(*across.T) * free[y, x]

@@ -1,96 +1,89 @@
-"""Looks ahead for those who are easy to follow, so that the detector gets batches and need not wait for decisions.
+"""Detects isolated people ahead of the tracker, so that the detector gets batches and does not wait for association.
 
-Each crop would wait for the one before it. So the scout leaps to the end of a stride, and places the crops on the way
-between the two ends, where they fit better than a guess from the past would.
+Without it, each crop would depend on the detection before. It detects a person in a batch's last frame first, and
+interpolates the crops of the frames before that, which also fit better than predicted ones.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, Future, wait
-from dataclasses import dataclass
+from concurrent.futures import Future, wait
 
 import numpy as np
 
+from mocap_app.detect import crops
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.protocol import Detector
-from mocap_app.detect.tracking.detection import SURE, Request, Sighting, along, misfit, offset, sight
-from mocap_app.detect.tracking.track_state import Follower
+from mocap_app.detect.protocol import thresholds_of
+from mocap_app.detect.tracking.config import TRACKER
+from mocap_app.detect.tracking.context import TrackingContext
+from mocap_app.detect.tracking.detection import Detection, detect, interpolated_crop
+from mocap_app.detect.tracking.masking import CropRequest
+from mocap_app.detect.tracking.steps import Batch
+from mocap_app.detect.tracking.track_state import TrackState
 
-Stride = Sequence[Picture]
-"""The regular pictures up to a key one."""
+_MOMENTUM = np.array([0.7, 0.7, 0, 0.3])
+"""How much of a crop's change over one batch is expected again in the next."""
 
-_CARRIED = np.array([0.7, 0.7, 0, 0.3])
-"""How much of a crop's change over one stride is expected again in the next."""
-_ASTRAY = 2
-"""The `misfit` to a person's own expected crop beyond which the scout may have leapt to someone else."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Trail:
-    """One person at both ends of a stride."""
-
-    start: Sighting
-    stop: Sighting
+_Ends = dict[TrackState, tuple[Detection, Detection]]
+"""Each person's detections just before a batch and in its last frame."""
+_Results = dict[tuple[TrackState, int], Detection | None]
+"""By person and frame."""
 
 
-_Trails = dict[Follower, _Trail]
-_Found = dict[tuple[Follower, int], Sighting | None]
+class Lookahead:
+    def __init__(self, context: TrackingContext) -> None:
+        self._context = context
+        self._job: Future[tuple[_Ends, _Results]] | None = None
+        self._results: _Results = {}
+        self._diverged: set[TrackState] = set()
+        """Those for whom it disagrees with the tracker's prediction. Its results for them are dropped."""
 
-
-class Scout:
-    def __init__(self, detector: Detector, times: np.ndarray, thread: Executor) -> None:
-        self._detector, self._times, self._thread = detector, times, thread
-        self._job: Future[tuple[_Trails, _Found]] | None = None
-        self._found: _Found = {}
-        self._astray: set[Follower] = set()
-
-    def advance(self, followers: Sequence[Follower], strides: Sequence[Stride]) -> None:
-        """Have these people's sightings ready for the first of up to three strides, and set out on the second."""
-        trails, found = self._job.result() if self._job else ({}, {})
-        kept = {key: each for key, each in self._found.items() if key[1] == strides[0][-1].index} | found
-        self._found = {key: each for key, each in kept.items() if key[0] not in self._astray}
-        trails = {each: trails[each] for each in followers if each in trails and each not in self._astray}
-        first = strides[0][0].index
-        if fresh := [each for each in followers if each not in trails and (each, first) not in self._found]:
-            trails |= self._catch_up(fresh, strides)
-        self._job, self._astray = None, set()
-        if trails and strides[1:]:
-            self._job = self._thread.submit(self._walk, trails, strides[1:])
-            if not getattr(self._detector, "concurrent", False):
+    def advance(self, states: Sequence[TrackState], batches: Sequence[Batch]) -> None:
+        """Have these people's detections ready for the first of up to three batches, and start on the second."""
+        ends, results = self._job.result() if self._job else ({}, {})
+        kept = {key: each for key, each in self._results.items() if key[1] == batches[0][-1].index} | results
+        self._results = {key: each for key, each in kept.items() if key[0] not in self._diverged}
+        ends = {each: ends[each] for each in states if each in ends and each not in self._diverged}
+        first = batches[0][0].index
+        if new := [each for each in states if each not in ends and (each, first) not in self._results]:
+            ends |= self._start(new, batches)
+        self._job, self._diverged = None, set()
+        if ends and batches[1:]:
+            self._job = self._context.executor.submit(self._detect_batch, ends, batches[1:])
+            if not getattr(self._context.detector, "concurrent", False):
                 wait([self._job])
 
-    def seen(self, followers: Sequence[Follower], picture: Picture) -> dict[Follower, Sighting | None]:
-        """What was found of those of them who were sought in that picture."""
-        seen = {each: self._found[key] for each in followers if (key := (each, picture.index)) in self._found}
-        self._astray |= {
-            each for each, found in seen.items() if found and misfit(each.crop(picture.time), found.fit) > _ASTRAY
-        }
-        return {each: found for each, found in seen.items() if each not in self._astray}
+    def detections(self, states: Sequence[TrackState], picture: Picture) -> dict[TrackState, Detection | None]:
+        """The results for those of these people whom it sought in that picture."""
+        results = {each: self._results[key] for each in states if (key := (each, picture.index)) in self._results}
+        for state, found in results.items():
+            if found and crops.mismatch(state.predict(picture.time), found.fitted_crop) > TRACKER.lookahead_mismatch:
+                self._diverged.add(state)
+        return {state: found for state, found in results.items() if state not in self._diverged}
 
-    def _catch_up(self, followers: list[Follower], strides: Sequence[Stride]) -> _Trails:
-        end = strides[0][-1]
-        leaps = self._look({(each, end.index): Request(end, each.crop(end.time)) for each in followers})
-        trails, found = self._walk(_trails({each: each.last for each in followers}, leaps, end), strides)
-        self._found |= leaps | found
-        return trails
+    def _start(self, states: list[TrackState], batches: Sequence[Batch]) -> _Ends:
+        end = batches[0][-1]
+        at_end = self._detect({(each, end.index): CropRequest(end, each.predict(end.time)) for each in states})
+        ends, results = self._detect_batch(self._ends({each: each.last for each in states}, at_end, end), batches)
+        self._results |= at_end | results
+        return ends
 
-    def _walk(self, trails: _Trails, strides: Sequence[Stride]) -> tuple[_Trails, _Found]:
-        """Fill in the first stride and leap to the end of the second, in one batch."""
-        end, asked = strides[1][-1] if strides[1:] else None, {}
-        for follower, trail in trails.items():
-            for picture in strides[0][:-1]:
-                asked[follower, picture.index] = Request(picture, along(trail.start, trail.stop, picture.index))
+    def _detect_batch(self, ends: _Ends, batches: Sequence[Batch]) -> tuple[_Ends, _Results]:
+        """In one call: the first batch's frames but its last, and the last frame of the second."""
+        end, requests = batches[1][-1] if batches[1:] else None, {}
+        for state, (start, stop) in ends.items():
+            for picture in batches[0][:-1]:
+                requests[state, picture.index] = CropRequest(picture, interpolated_crop(start, stop, picture.index))
             if end:
-                before, now = self._times[[trail.start.frame, trail.stop.frame]]
-                change = offset(trail.start.fit, trail.stop.fit) * min((end.time - now) / (now - before), 2)
-                asked[follower, end.index] = Request(end, trail.stop.fit + _CARRIED * change)
-        found = self._look(asked)
-        return _trails({each: trail.stop for each, trail in trails.items()}, found, end) if end else {}, found
+                before, now = self._context.times[[start.frame, stop.frame]]
+                change = crops.offset(start.fitted_crop, stop.fitted_crop) * min((end.time - now) / (now - before), 2)
+                requests[state, end.index] = CropRequest(end, stop.fitted_crop + _MOMENTUM * change)
+        results = self._detect(requests)
+        return self._ends({state: stop for state, (_, stop) in ends.items()}, results, end) if end else {}, results
 
-    def _look(self, asked: dict[tuple[Follower, int], Request]) -> _Found:
-        return dict(zip(asked, sight(self._detector, [*asked.values()], tries=3), strict=True))
+    def _detect(self, requests: dict[tuple[TrackState, int], CropRequest]) -> _Results:
+        return dict(zip(requests, detect(self._context.detector, [*requests.values()]), strict=True))
 
-
-def _trails(starts: dict[Follower, Sighting], found: _Found, end: Picture) -> _Trails:
-    """Of those who are clear at the end."""
-    stops = {each: found[each, end.index] for each in starts}
-    return {each: _Trail(starts[each], stop) for each, stop in stops.items() if stop and stop.strength >= SURE}
+    def _ends(self, starts: dict[TrackState, Detection], results: _Results, end: Picture) -> _Ends:
+        """Of those whose detection at the end is confident."""
+        least = thresholds_of(self._context.detector).confident_score
+        stops = {each: results[each, end.index] for each in starts}
+        return {each: (starts[each], stop) for each, stop in stops.items() if stop and stop.score >= least}

@@ -1,34 +1,29 @@
-"""Finds people whom nobody follows yet: by their faces, by their movement, and by trying crops blindly."""
+"""Searches for people who have no track yet: with the person finder, where something moves, and on a grid."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, cycle
 
 import numpy as np
 
-from mocap_app.detect.blazepose import FaceFinder
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.protocol import Detector
+from mocap_app.detect.protocol import Detector, PersonFinder, thresholds_of
 from mocap_app.detect.tracking.background import Background
-from mocap_app.detect.tracking.detection import PLAUSIBLE, SURE, Request, Sighting, is_duplicate, is_steady, sight
-from mocap_app.detect.tracking.proposals import Backoff, around_faces, around_movement, grid, lying
+from mocap_app.detect.tracking.config import TRACKER
+from mocap_app.detect.tracking.detection import Detection, detect, survives_rotation
+from mocap_app.detect.tracking.masking import CropRequest
+from mocap_app.detect.tracking.proposals import Backoff, from_finder, from_foreground, grid, lying
 
-_ROUND = 0.45
-"""Seconds between looks at what moves."""
-_PATROL = (1.0, 4.0)
-"""Seconds between looks at the next tiles in turn, for those who keep still: early in a shot, and later on."""
-_MOVING_SPOTS = 4
-_FACES = 100
-"""The most that are tried in one look."""
+_MAX_FROM_FOREGROUND, _MAX_FROM_FINDER = 4, 100
 
 
 class Search:
     """The search within one shot: all of its first picture, then a little at a time.
 
-    Faces are sought in tiles. Spots go to the detector as they are, since it homes in on a body anywhere near.
+    Tiles go to the finder. Proposals go straight to the detector, whose crop converges on a body anywhere near.
     """
 
-    def __init__(self, detector: Detector, finder: FaceFinder, width: int, height: int) -> None:
-        self._detector, self._finder = detector, finder
+    def __init__(self, detector: Detector, finder: PersonFinder, width: int, height: int) -> None:
+        self._detector, self._finder, self._confident_score = detector, finder, thresholds_of(detector).confident_score
         short = min(width, height)
         self._whole = np.array([width / 2, height / 2, max(width, height), 0])
         self._large = grid(width, height, short, 0.4)
@@ -36,85 +31,90 @@ class Search:
         self._medium = grid(width, height, short / 2, 0.75)
         self._small = grid(width, height, short / 4, 0.75)
         self._dense = grid(width, height, short / 2, 0.5)
-        self._patrol = zip(
-            _by_turns([self._whole, *self._large], self._medium + self._small),
-            _by_turns(self._dense, self._large + self._lying),
-            strict=True,
-        )
-        self._faces, self._movement = Backoff(), Backoff()
-        self._began = self._looked = self._patrolled = 0.0
+        # For people who keep still: a tile and a proposal at a time, over and over.
+        self._scan_tiles = _alternate([self._whole, *self._large], self._medium + self._small)
+        self._scan_proposals = _alternate(self._dense, self._large + self._lying)
+        self._finder_backoff, self._foreground_backoff = Backoff(), Backoff()
+        self._began_at = self._searched_at = self._scanned_at = 0.0
 
-    def everywhere(self, picture: Picture, closely: bool) -> list[Sighting]:
-        """The people in a shot's first picture. Look `closely` if there will be no other."""
-        self._began = self._looked = self._patrolled = picture.time
-        found: list[Sighting] = []
+    def everyone(self, picture: Picture, thorough: bool) -> list[Detection]:
+        """The people in a shot's first picture. Be `thorough` if there will be no other."""
+        self._began_at = self._searched_at = self._scanned_at = picture.time
+        found: list[Detection] = []
 
-        def add(tiles: list[np.ndarray], spots: list[np.ndarray]) -> None:
-            found.extend(self._find(picture, tiles, spots, [sighting.keypoints for sighting in found]))
+        def add(tiles: list[np.ndarray], proposals: list[np.ndarray]) -> None:
+            found.extend(self._find(picture, tiles, proposals, [detection.keypoints for detection in found]))
 
-        # Large people first: once painted over, their limbs cannot pass for small faces.
+        # Large people first: once they are masked, their limbs cannot be taken for small people.
         add([self._whole], [])
         add(self._large + self._medium, self._large)
-        if closely or not found:
-            add(self._small if closely else [], self._dense + self._lying)
+        if thorough or not found:
+            add(self._small if thorough else [], self._dense + self._lying)
         return found
 
-    def newcomers(self, picture: Picture, present: list[np.ndarray], background: Background) -> list[Sighting]:
-        """People other than those whose keypoints are given, if it is time to look."""
+    def newcomers(self, picture: Picture, known: list[np.ndarray], background: Background) -> list[Detection]:
+        """People other than those whose keypoints are given, if a search is due."""
         time = picture.time
-        if time - self._looked < _ROUND:
+        if time - self._searched_at < TRACKER.search_interval_s:
             return []
-        self._looked = time
-        spots = self._movement.choose(around_movement(background.moving(), picture.width), time, _MOVING_SPOTS)
-        tiles = [spot for spot in spots if spot[3] == 0][:2]
-        if time - self._patrolled >= np.clip((time - self._began) / 4, *_PATROL) or not present:
-            self._patrolled = time
-            tile, spot = next(self._patrol)
-            tiles, spots = [*tiles, tile], [*spots, spot]
-        return self._find(picture, tiles, spots, present)
+        self._searched_at = time
+        moving = from_foreground(background.foreground(), picture.width)
+        proposals = self._foreground_backoff.choose(moving, time, _MAX_FROM_FOREGROUND)
+        tiles = [crop for crop in proposals if crop[3] == 0][:2]
+        if time - self._scanned_at >= np.clip((time - self._began_at) / 4, *TRACKER.scan_intervals_s) or not known:
+            self._scanned_at = time
+            tiles.append(next(self._scan_tiles))
+            proposals.append(next(self._scan_proposals))
+        return self._find(picture, tiles, proposals, known)
 
     def _find(
-        self, picture: Picture, tiles: list[np.ndarray], spots: list[np.ndarray], present: list[np.ndarray]
-    ) -> list[Sighting]:
-        faces = around_faces(self._finder, [Request(picture, tile, present) for tile in tiles])
-        found: list[Sighting] = []
-        taken = list(present)
-        for guesses in (self._faces.choose(faces, picture.time, _FACES), spots):
-            leads = sight(self._detector, [Request(picture, guess, taken) for guess in guesses], tries=3)
-            for lead in sorted(filter(None, leads), key=lambda lead: -lead.strength):
-                promising = lead.strength >= SURE - 0.08 and not is_duplicate(lead, taken)
-                if promising and (person := _confirm(self._detector, picture, lead.fit, taken)):
+        self, picture: Picture, tiles: list[np.ndarray], proposals: list[np.ndarray], known: list[np.ndarray]
+    ) -> list[Detection]:
+        in_tiles = from_finder(self._finder, [CropRequest(picture, tile, known) for tile in tiles])
+        found, taken = [], list(known)
+        for group in (self._finder_backoff.choose(in_tiles, picture.time, _MAX_FROM_FINDER), proposals):
+            for candidate in _best_first(detect(self._detector, [CropRequest(picture, crop, taken) for crop in group])):
+                if candidate.score < self._confident_score - TRACKER.proposal_score_margin or candidate.duplicates(
+                    taken
+                ):
+                    continue
+                if person := self._confirm(picture, candidate.fitted_crop, taken):
                     found.append(person)
                     taken.append(person.keypoints)
         return found
 
+    def _confirm(self, picture: Picture, crop: np.ndarray, taken: list[np.ndarray]) -> Detection | None:
+        """The person in a crop once it has converged, if they are new, confident and pass the rotation test."""
+        for masked in ((), taken) if taken else ((),):
+            [found] = detect(self._detector, [CropRequest(picture, crop, masked)], 5, TRACKER.settled_mismatch)
+            if found and not found.duplicates(taken):
+                confident = found.score >= self._confident_score
+                return found if confident and survives_rotation(self._detector, picture, found, taken) else None
+        return None
 
-def in_box(detector: Detector, picture: Picture, box: Sequence[float], taken: list[np.ndarray]) -> Sighting | None:
-    """The person whom a user drew a box round. They have vouched for them, so clear or steady will do."""
+
+def in_box(detector: Detector, picture: Picture, box: Sequence[float], taken: list[np.ndarray]) -> Detection | None:
+    """The person whom a user drew a box round. Either a confident score or the rotation test is enough."""
     low, high = np.sort(np.reshape(box, (2, 2)), axis=0)
-    (x, y), side = (low + high) / 2, max(*(high - low), 1)
+    (x, y), side, thresholds = (low + high) / 2, max(*(high - low), 1), thresholds_of(detector)
     # The box may hold someone standing, only their upper half, or someone lying either way.
     whole = np.array([x, y, 1.4 * side, 0])
-    guesses = [whole, np.array([x, high[1], 2.5 * side, 0]), *lying(whole)]
-    leads = sight(detector, [Request(picture, guess, taken) for guess in guesses], tries=6, slack=0.3)
-    for lead in sorted(filter(None, leads), key=lambda lead: -lead.strength):
-        if lead.strength < PLAUSIBLE or is_duplicate(lead, taken):
+    requests = [
+        CropRequest(picture, crop, taken) for crop in (whole, np.array([x, high[1], 2.5 * side, 0]), *lying(whole))
+    ]
+    for found in _best_first(detect(detector, requests, 6, TRACKER.settled_mismatch)):
+        if found.score < thresholds.min_score or found.duplicates(taken):
             continue
-        inside = ((lead.keypoints >= low - side / 10) & (lead.keypoints <= high + side / 10)).all(axis=1)
-        boxed = np.average(inside, weights=lead.confidence) > 0.4
-        if boxed and (lead.strength >= SURE or is_steady(detector, picture, lead, taken)):
-            return lead
+        inside = ((found.keypoints >= low - side / 10) & (found.keypoints <= high + side / 10)).all(axis=1)
+        boxed = np.average(inside, weights=found.confidence) > TRACKER.in_box_share
+        if boxed and (found.score >= thresholds.confident_score or survives_rotation(detector, picture, found, taken)):
+            return found
     return None
 
 
-def _confirm(detector: Detector, picture: Picture, crop: np.ndarray, taken: list[np.ndarray]) -> Sighting | None:
-    """The person in a crop once it has settled on them, if they are clear and none of those taken."""
-    for hide in ((), taken) if taken else ((),):
-        [found] = sight(detector, [Request(picture, crop, hide)], tries=5, slack=0.3)
-        if found and not is_duplicate(found, taken):
-            return found if found.strength >= SURE and is_steady(detector, picture, found, taken) else None
-    return None
+def _best_first(detections: list[Detection | None]) -> list[Detection]:
+    return sorted(filter(None, detections), key=lambda detection: -detection.score)
 
 
-def _by_turns(these: list[np.ndarray], those: list[np.ndarray]) -> Iterator[np.ndarray]:
+def _alternate(these: list[np.ndarray], those: list[np.ndarray]) -> Iterator[np.ndarray]:
     return chain.from_iterable(zip(cycle(these), cycle(those)))

@@ -1,4 +1,4 @@
-"""Groups a shot's pictures as they are followed: in runs up to each regular one, and strides up to each key one."""
+"""Groups pictures into the tracker's steps, each up to a scheduled frame, and into the lookahead's batches."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -6,36 +6,38 @@ from itertools import islice, repeat, takewhile
 from typing import NamedTuple
 
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.schedule import STRIDES_AHEAD
-from mocap_app.detect.tracking.lookahead import Stride
+from mocap_app.detect.schedule import BATCHES_AHEAD
+
+Batch = Sequence[Picture]
+"""The last pictures of some consecutive steps."""
 
 
-class Run(NamedTuple):
+class Step(NamedTuple):
     pictures: list[Picture]
-    opens_shot: bool = False
-    """A shot's first picture is a run by itself."""
-    closes_shot: bool = False
-    strides: Sequence[Stride] = ()
-    """The one that this run begins and the next two of the shot, if it begins one."""
+    starts_shot: bool = False
+    """A shot's first picture is a step by itself."""
+    ends_shot: bool = False
+    batches: Sequence[Batch] = ()
+    """If this step begins a batch: that one, and the next two of the shot."""
 
 
-def runs(marked: Iterable[tuple[Picture, bool]]) -> Iterator[Run]:
-    """From pictures, each with whether it starts a shot. It reads some strides ahead."""
-    strides = _groups(marked, lambda picture: picture.key)
-    waiting = deque(islice(strides, 1))
+def steps_with_lookahead(marked: Iterable[tuple[Picture, bool]]) -> Iterator[Step]:
+    """From pictures, each with whether it starts a shot. It reads some batches ahead."""
+    groups = _groups(marked, lambda picture: picture.ends_batch)
+    waiting = deque(islice(groups, 1))
     while waiting:
-        pictures, opens = waiting.popleft()
-        waiting.extend(islice(strides, STRIDES_AHEAD - 1 - len(waiting)))
-        later = [each for each, _ in takewhile(lambda stride: not stride[1], waiting)]
-        ahead = [[*filter(lambda picture: picture.regular, each[:-1]), each[-1]] for each in (pictures, *later)]
-        for run in bare_runs(pictures):
-            first, last = run.pictures[0] is pictures[0], run.pictures[-1] is pictures[-1]
-            yield Run(run.pictures, opens, last and not later, ahead if first else ())
+        pictures, starts_shot = waiting.popleft()
+        waiting.extend(islice(groups, BATCHES_AHEAD - 1 - len(waiting)))
+        later = [each for each, _ in takewhile(lambda group: not group[1], waiting)]
+        batches = [[*filter(lambda picture: picture.scheduled, each[:-1]), each[-1]] for each in (pictures, *later)]
+        for step in steps(pictures):
+            first, last = step.pictures[0] is pictures[0], step.pictures[-1] is pictures[-1]
+            yield Step(step.pictures, starts_shot, last and not later, batches if first else ())
 
 
-def bare_runs(pictures: Iterable[Picture]) -> Iterator[Run]:
+def steps(pictures: Iterable[Picture]) -> Iterator[Step]:
     """Within one shot, and without reading ahead."""
-    return (Run(run) for run, _ in _groups(zip(pictures, repeat(False)), lambda picture: picture.regular))
+    return (Step(group) for group, _ in _groups(zip(pictures, repeat(False)), lambda picture: picture.scheduled))
 
 
 def _groups(

@@ -1,87 +1,79 @@
-"""What is expected of one person who is being followed: where they will be, and what they look like."""
-
-from dataclasses import dataclass
+"""The tracker's model of one person: a prediction of their crop, and a running mean of their appearance."""
 
 import numpy as np
 
+from mocap_app.detect import crops
 from mocap_app.detect.tracking import appearance
-from mocap_app.detect.tracking.detection import SURE, Sighting, offset, overlap
+from mocap_app.detect.tracking.config import TRACKER
+from mocap_app.detect.tracking.detection import Detection
 from mocap_app.detect.tracking.tracklets import Tracklet
 
-_UNLIKE = 14
-"""The `appearance.difference` beyond which a sighting is taken for someone else."""
-_BY_PLACE = 0.75
+_BASE_WEIGHT, _POSE_WEIGHT = 0.5, 0.75
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """A sighting that the frames before it did not lead to, so it is worth following backward."""
+class TrackState:
+    """Time may run either way."""
 
-    tracklet: Tracklet
-    sighting: Sighting
-    after: int = -1
-    """The frame in which the person was last seen before."""
-
-
-class Follower:
-    def __init__(self, entry: Entry, time: float) -> None:
-        self.entry = entry
-        self.last = entry.sighting
-        self.seen = self.tried = self.trusted = time
-        self._crop = self.last.fit
-        self._speed, self._course = np.zeros((2, 4))
-        self._side = self._crop[2]
-        self._look = self.last.look
+    def __init__(self, tracklet: Tracklet, first: Detection, time: float, confident_score: float) -> None:
+        self.tracklet, self.last, self._confident_score = tracklet, first, confident_score
+        self.detected_at = self.sought_at = self.confirmed_at = time
+        self._crop, self._side, self._appearance = first.fitted_crop, first.fitted_crop[2], first.appearance
+        self._velocity, self._mean_velocity = np.zeros((2, 4))
 
     @property
     def lost(self) -> bool:
-        return self.tried != self.seen
+        return self.sought_at != self.detected_at
 
-    def crop(self, time: float) -> np.ndarray:
-        # People keep their course for a second or so, and whatever they do on top of it for much less.
+    def predict(self, time: float) -> np.ndarray:
+        """The crop, by damped velocity: the mean velocity lasts about a second, and any departure from it much less."""
         spans = np.array([0.8, 0.2])
-        long, short = spans * np.tanh(abs(time - self.seen) / spans)
-        return self._crop + long * self._course + short * (self._speed - self._course)
+        long, short = spans * np.tanh(abs(time - self.detected_at) / spans)
+        return self._crop + long * self._mean_velocity + short * (self._velocity - self._mean_velocity)
 
-    def other_crops(self, time: float) -> list[np.ndarray]:
-        """For someone who tumbled, turned back or led the crop astray."""
-        return [self._crop * (1, 1, 1.2, 0), *(self.crop(time) + np.array([0, 0, 0, by]) for by in (-0.8, 0.8))]
+    def fallback_crops(self, time: float) -> list[np.ndarray]:
+        """For when the prediction fails: the last crop, upright and larger, and the predicted one turned either way."""
+        return [self._crop * (1, 1, 1.2, 0), *(crops.rotated(self.predict(time), by) for by in (-0.8, 0.8))]
 
-    def leap(self, sighting: Sighting, time: float) -> float:
-        """From 0 for the pose and place that were expected, to 1 for nothing like them."""
-        return 1 - overlap(sighting, self.last.keypoints + (self.crop(time) - self._crop)[:2])
+    def pose_distance(self, detection: Detection, time: float) -> float:
+        """One minus the OKS with the last pose, moved to the predicted place."""
+        return 1 - detection.oks(self.last.keypoints + (self.predict(time) - self._crop)[:2])
 
-    def looks_like_slip(self, sighting: Sighting, time: float) -> bool:
-        return not self.lost and sighting.strength < self.last.strength - 0.05 and self.leap(sighting, time) > 0.2
+    def is_glitch(self, detection: Detection, time: float) -> bool:
+        """Whether the score drops and the pose jumps at once."""
+        weaker = not self.lost and detection.score < self.last.score - TRACKER.glitch_score_drop
+        return weaker and self.pose_distance(detection, time) > TRACKER.glitch_pose_distance
 
-    def surprise(self, sighting: Sighting, time: float) -> float:
-        """How badly a sighting suits this person, by colours and by place."""
-        return self._unlike(sighting) * (0.5 + _BY_PLACE * self.leap(sighting, time))
+    def distance(self, detection: Detection, time: float) -> float:
+        """By appearance and pose together. Above 1, the detection is of someone else."""
+        weight = _BASE_WEIGHT + _POSE_WEIGHT * self.pose_distance(detection, time)
+        return self._appearance_distance(detection) * weight
 
-    def is_stranger(self, sighting: Sighting, time: float) -> bool:
-        """Whether the surprise is above 1. Mostly the colours alone rule that out, which is quicker."""
-        return self._unlike(sighting) * (0.5 + _BY_PLACE) > 1 and self.surprise(sighting, time) > 1
+    def rejects(self, detection: Detection, time: float) -> bool:
+        """Whether `distance` is above 1. Mostly the appearance alone rules that out, which is quicker."""
+        possible = self._appearance_distance(detection) * (_BASE_WEIGHT + _POSE_WEIGHT) > 1
+        return possible and self.distance(detection, time) > 1
 
-    def _unlike(self, sighting: Sighting) -> float:
-        return float(appearance.difference(self._look, sighting.look)) / _UNLIKE
+    def cost(self, detection: Detection, time: float) -> float:
+        """For association. Pose and size decide between people who are dressed alike."""
+        resized, moved = abs(np.log(detection.fitted_crop[2] / self._side)), self.pose_distance(detection, time)
+        return self.distance(detection, time) + 0.5 * moved + 3 * resized - 2 * detection.score
 
-    def cost(self, sighting: Sighting, time: float) -> float:
-        """Ranks the claims on a sighting. Place and size settle them between people who are dressed alike."""
-        resized = abs(np.log(sighting.fit[2] / self._side))
-        return self.surprise(sighting, time) + 0.5 * self.leap(sighting, time) + 3 * resized - 2 * sighting.strength
+    def update(self, detection: Detection, time: float) -> None:
+        """By exponential smoothing, with four time constants in seconds."""
+        step, fitted = abs(time - self.detected_at), detection.fitted_crop
+        fastest, fast, slow, slowest = 1 - np.exp(-step / np.array([0.06, 0.15, 0.3, 1.0]))
+        # Jitter in a crop's size and angle would pass into the keypoints.
+        predicted = self.predict(time)
+        self._crop = predicted + (1, 1, fastest, fastest) * crops.offset(predicted, fitted)
+        velocity = crops.offset(self.last.fitted_crop, fitted) / step
+        self._velocity += (fastest, fastest, 0, fast) * (velocity - self._velocity)
+        self._mean_velocity[:2] += slow * (velocity - self._mean_velocity)[:2]
+        self._side += slowest * (fitted[2] - self._side)
+        self._appearance = self._appearance + min(slowest, 0.3) * (detection.appearance - self._appearance)
+        self.last = detection
+        self.detected_at = self.sought_at = time
+        if detection.score >= self._confident_score:
+            self.confirmed_at = time
 
-    def accept(self, sighting: Sighting, time: float) -> None:
-        step = abs(time - self.seen)
-        quick, steady, lasting, slow = 1 - np.exp(-step / np.array([0.06, 0.15, 0.3, 1.0]))
-        # A crop that trembled in size and angle would make the keypoints tremble too.
-        expected = self.crop(time)
-        self._crop = expected + (1, 1, quick, quick) * offset(expected, sighting.fit)
-        speed = offset(self.last.fit, sighting.fit) / step
-        self._speed += (quick, quick, 0, steady) * (speed - self._speed)
-        self._course[:2] += lasting * (speed - self._course)[:2]
-        self._side += slow * (sighting.fit[2] - self._side)
-        self._look = self._look + min(slow, 0.3) * (sighting.look - self._look)
-        self.last = sighting
-        self.seen = self.tried = time
-        if sighting.strength >= SURE:
-            self.trusted = time
+    def _appearance_distance(self, detection: Detection) -> float:
+        return float(appearance.distance(self._appearance, detection.appearance)) / TRACKER.other_person_lab

@@ -1,214 +1,215 @@
-"""Follows people from frame to frame, forward or backward, and keeps each track on its own person."""
+"""Tracks people from frame to frame, forward or backward: predicts crops, detects in them, and associates."""
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from mocap_app.detect.crops import TURN
+from mocap_app.detect import crops
 from mocap_app.detect.pictures import Picture
-from mocap_app.detect.protocol import Detector, FeatureSink
-from mocap_app.detect.tracking.detection import (
-    PLAUSIBLE,
-    SURE,
-    Request,
-    Sighting,
-    along,
-    is_duplicate,
-    is_steady,
-    sides_swapped,
-    sight,
-    travel,
-)
-from mocap_app.detect.tracking.lookahead import Scout, Stride
-from mocap_app.detect.tracking.track_state import Entry, Follower
+from mocap_app.detect.protocol import thresholds_of
+from mocap_app.detect.tracking.config import TRACKER
+from mocap_app.detect.tracking.context import TrackingContext
+from mocap_app.detect.tracking.detection import Detection, detect, interpolated_crop, survives_rotation
+from mocap_app.detect.tracking.lookahead import Lookahead
+from mocap_app.detect.tracking.masking import CropRequest
+from mocap_app.detect.tracking.steps import Step
+from mocap_app.detect.tracking.track_state import TrackState
 from mocap_app.detect.tracking.tracklets import Tracklet, packed
+from mocap_app.kinematics.pose_similarity import BODY, body_size, lengths, sides_swapped
 
-_PATIENCE = 1.0
-"""Seconds for which someone who was lost is looked for where they were heading."""
-_RETRY = 0.095
-"""Seconds between such looks."""
-_FRESH = 0.35
-"""Seconds for which they are also looked for in other ways, and believed without a second opinion."""
-_FAST = 0.15
-"""The `travel` between two looks beyond which a straight line would miss the path, as in a kick or a punch."""
-_CLOSE = 0.35
-"""Crop sides between two people within which they could be confused."""
-
-_Offer = tuple[Follower, Request, Sighting | None]
+_Query = tuple[TrackState, CropRequest]
+_Candidate = tuple[TrackState, CropRequest, Detection | None]
 
 
-@dataclass(frozen=True, eq=False)
-class Kit:
-    """What all the following in one clip shares."""
+class TrackStart(NamedTuple):
+    """The first detection of a person, or their first after a gap. They are tracked backward from it."""
 
-    detector: Detector
-    times: np.ndarray
-    lookout: Executor
-    """Threads for work that need not be waited for."""
-    spool: FeatureSink | None = None
+    tracklet: Tracklet
+    detection: Detection
+    previous_frame: int = -1
+    """That of their last detection before the gap."""
 
 
-class Crowd:
-    """Everyone who is being followed. `placed` gives the keypoints of others who are already tracked in a frame."""
+class Tracker:
+    """`others` gives the keypoints, in a frame, of people who were tracked in an earlier pass."""
 
-    def __init__(self, kit: Kit, placed: Callable[[int], list[np.ndarray]] = lambda frame: []) -> None:
-        self._kit, self._placed = kit, placed
-        self._scout = Scout(kit.detector, kit.times, kit.lookout)
-        self._fast: set[Follower] = set()
-        self.followers: list[Follower] = []
-        self.entries: list[Entry] = []
-        """Grows by one for each person who is found, or found again."""
+    def __init__(self, context: TrackingContext, others: Callable[[int], list[np.ndarray]] = lambda frame: []) -> None:
+        self._context, self._others, self._thresholds = context, others, thresholds_of(context.detector)
+        self._lookahead = Lookahead(context)
+        self._were_fast: set[TrackState] = set()
+        self.states: list[TrackState] = []
+        self.starts: list[TrackStart] = []
+        """Those that have yet to be tracked backward."""
 
-    def present(self) -> list[np.ndarray]:
-        """The keypoints of those seen in the last picture."""
-        return [follower.last.keypoints for follower in self.followers if not follower.lost]
+    def visible(self) -> list[np.ndarray]:
+        """The keypoints of those who were detected in the last picture."""
+        return [state.last.keypoints for state in self.states if not state.lost]
+
+    def extend(self, tracklet: Tracklet, detection: Detection) -> TrackState:
+        """Start to track a tracklet's person from one of its detections."""
+        time = self._context.times[detection.frame]
+        self.states.append(state := TrackState(tracklet, detection, time, self._thresholds.confident_score))
+        return state
 
     def resume(self, tracklets: Sequence[Tracklet], picture: Picture) -> None:
-        """Take up those who were being followed when this picture was done, by living through their last second."""
+        """Restore the states that there were after this picture, by replaying the last detections."""
+        times = self._context.times
         for tracklet in tracklets:
             rows = tracklet.rows
-            if recent := [Sighting(*row) for row in rows[self._kit.times[rows["frame"]] >= picture.time - _PATIENCE]]:
-                follower = Follower(Entry(tracklet, recent[0]), self._kit.times[recent[0].frame])
-                for sighting in recent[1:]:
-                    follower.accept(sighting, self._kit.times[sighting.frame])
-                follower.tried = picture.time
-                self.followers.append(follower)
+            if recent := [Detection(*row) for row in rows[times[rows["frame"]] >= picture.time - TRACKER.max_lost_s]]:
+                state = self.extend(tracklet, recent[0])
+                for detection in recent[1:]:
+                    state.update(detection, times[detection.frame])
+                state.sought_at = picture.time
 
-    def admit(self, sighting: Sighting, picture: Picture) -> Tracklet:
-        """Take in someone whom the search found: one who was lost close by, or else someone new."""
+    def add(self, detection: Detection, picture: Picture) -> Tracklet:
+        """Take a detection from the search. It continues a track that was lost close by, or else starts one."""
         time = picture.time
-        for follower in sorted(self.followers, key=lambda follower: follower.cost(sighting, time)):
-            expected = follower.crop(time)
-            near = np.hypot(*(expected[:2] - sighting.fit[:2])) < expected[2] / 2
-            if follower.lost and near and follower.surprise(sighting, time) < 0.7:
-                self._give(follower, sighting, picture)
-                return follower.entry.tracklet
-        self._keep(picture, sighting)
-        entry = Entry(Tracklet(self._kit.times, packed([sighting])), sighting)
-        self.entries.append(entry)
-        self.followers.append(Follower(entry, time))
-        return entry.tracklet
+        for state in sorted(self.states, key=lambda state: state.cost(detection, time)):
+            predicted = state.predict(time)
+            near = np.hypot(*(predicted[:2] - detection.fitted_crop[:2])) < predicted[2] / 2
+            if state.lost and near and state.distance(detection, time) < TRACKER.revive_distance:
+                self._assign(state, detection, picture)
+                return state.tracklet
+        self._keep_features(picture, detection)
+        tracklet = Tracklet(self._context.times, packed([detection]))
+        self.starts.append(TrackStart(tracklet, detection))
+        self.extend(tracklet, detection)
+        return tracklet
 
-    def follow(self, run: Sequence[Picture], strides: Sequence[Stride]) -> None:
-        """Follow everyone through the pictures up to a regular one. `strides` lie ahead, if the run begins one.
+    def advance(self, step: Step) -> None:
+        """Track everyone through a step's pictures.
 
-        Whoever is clear at both ends is looked at between them only if they move fast; the rest, in every picture.
+        Someone who is isolated, slow and detected with confidence at both ends is not detected in between.
         """
-        *between, end = run
-        if strides:
-            self._scout.advance(self._easy(strides[0][-1]), strides)
-        easy = self._easy(end)
-        seen = self._scout.seen(easy, end)
-        late = self._look(self._ask([follower for follower in easy if follower not in seen], end), tries=3)
-        glances = seen | {follower: found for follower, _, found in late}
-        clear = {follower: found for follower, found in glances.items() if found and found.strength >= SURE}
-        fast = {follower for follower, found in clear.items() if between and _is_fast(follower.last, found)}
-        # A limb that was fast just before may have turned back between the two, at the peak of a kick.
-        hurried, self._fast = fast | self._fast, fast
-        offers = late + [(each, Request(end, found.crop), found) for each, found in clear.items() if each in seen]
-        done, asked = [follower for follower, _, _ in offers], []
-        for picture in run:
-            for follower in self.followers:
-                if picture is end and follower in done:
+        *between, end = step.pictures
+        if step.batches:
+            self._lookahead.advance(self._isolated(step.batches[0][-1]), step.batches)
+        isolated = self._isolated(end)
+        early = self._lookahead.detections(isolated, end)
+        late = self._detect(
+            [(each, CropRequest(end, each.predict(end.time))) for each in isolated if each not in early]
+        )
+        at_end = early | {state: found for state, _, found in late}
+        confident = {state: found for state, found in at_end.items() if found and self._is_confident(found)}
+        fast = {state for state, found in confident.items() if between and _is_fast(state.last, found)}
+        # A limb that was fast in the step before may have turned back within this one, at the peak of a kick.
+        dense, self._were_fast = fast | self._were_fast, fast
+        candidates = late + [
+            (each, CropRequest(end, found.crop), found) for each, found in confident.items() if each in early
+        ]
+        done, queries = [state for state, _, _ in candidates], []
+        for picture in step.pictures:
+            for state in self.states:
+                if picture is end and state in done:
                     continue
-                if follower not in clear:
-                    if not follower.lost or (picture is end and abs(end.time - follower.tried) >= _RETRY):
-                        asked += self._ask([follower], picture)
-                elif follower in hurried:
-                    asked.append((follower, Request(picture, along(follower.last, clear[follower], picture.index))))
-        self._step(run, offers + self._look(asked, tries=3))
+                if state not in confident:
+                    if not state.lost or (
+                        picture is end and abs(end.time - state.sought_at) >= TRACKER.retry_interval_s
+                    ):
+                        queries.append((state, CropRequest(picture, state.predict(picture.time))))
+                elif state in dense:
+                    crop = interpolated_crop(state.last, confident[state], picture.index)
+                    queries.append((state, CropRequest(picture, crop)))
+        candidates += self._detect(queries)
+        candidates += self._retry_glitches(candidates)
+        for picture in step.pictures:
+            if own := [candidate for candidate in candidates if candidate[1].picture is picture]:
+                self._update(picture, own, use_fallbacks=picture is end)
+        self.states = [
+            state for state in self.states if not state.lost or abs(end.time - state.detected_at) <= TRACKER.max_lost_s
+        ]
 
-    def _ask(self, followers: Sequence[Follower], picture: Picture) -> list[tuple[Follower, Request]]:
-        return [(follower, Request(picture, follower.crop(picture.time))) for follower in followers]
-
-    def _easy(self, picture: Picture) -> list[Follower]:
-        """Those who are plain to see, and will be near nobody else in that picture."""
-        plain = [follower for follower in self.followers if not follower.lost and follower.last.strength >= SURE]
-        places = [body.mean(axis=0) for body in self._placed(picture.index)]
-        if len(self.followers) + len(places) == 1:
-            return plain
-        crops = {follower: follower.crop(picture.time) for follower in self.followers}
-        places += crops.values()
+    def _isolated(self, picture: Picture) -> list[TrackState]:
+        """Those whose last detection was confident, and who will be near nobody else in that picture."""
+        confident = [state for state in self.states if not state.lost and self._is_confident(state.last)]
+        places = [keypoints.mean(axis=0) for keypoints in self._others(picture.index)]
+        if len(self.states) + len(places) == 1:
+            return confident
+        predicted = {state: state.predict(picture.time) for state in self.states}
+        places += predicted.values()
 
         def apart(crop: np.ndarray) -> bool:
-            return all(math.dist(crop[:2], other[:2]) > _CLOSE * crop[2] for other in places if other is not crop)
+            least = TRACKER.near_sides * crop[2]
+            return all(math.dist(crop[:2], other[:2]) > least for other in places if other is not crop)
 
-        return [follower for follower in plain if apart(crops[follower])]
+        return [state for state in confident if apart(predicted[state])]
 
-    def _step(self, pictures: Sequence[Picture], offers: list[_Offer]) -> None:
-        end = pictures[-1]
-        # A slip of the detector is often a matter of the very crop, so one a little different may mend it.
-        nudged = [
-            (follower, replace(request, crop=request.crop + np.array([0, 0, 0, tilt])))
-            for follower, request, found in offers
-            if found and follower.looks_like_slip(found, request.picture.time)
-            for tilt in (-TURN, TURN)
+    def _is_confident(self, detection: Detection) -> bool:
+        return detection.score >= self._thresholds.confident_score
+
+    def _retry_glitches(self, candidates: list[_Candidate]) -> list[_Candidate]:
+        """A glitch often depends on the exact crop, so try those at the next angle each way."""
+        queries = [
+            (state, replace(request, crop=crops.rotated(request.crop, angle)))
+            for state, request, found in candidates
+            if found and state.is_glitch(found, request.picture.time)
+            for angle in (-crops.ANGLE_STEP, crops.ANGLE_STEP)
         ]
-        offers += self._look(nudged, tries=1)
-        for picture in pictures:
-            if own := [offer for offer in offers if offer[1].picture is picture]:
-                self._decide(picture, own, picture is end)
-        self.followers = [
-            follower for follower in self.followers if not follower.lost or abs(end.time - follower.seen) <= _PATIENCE
-        ]
+        return self._detect(queries, tries=1)
 
-    def _look(self, asked: list[tuple[Follower, Request]], tries: int) -> list[_Offer]:
-        found = sight(self._kit.detector, [request for _, request in asked], tries)
-        return [(follower, request, sighting) for (follower, request), sighting in zip(asked, found, strict=True)]
+    def _detect(self, queries: list[_Query], tries: int = 3) -> list[_Candidate]:
+        results = detect(self._context.detector, [request for _, request in queries], tries)
+        return [(state, request, found) for (state, request), found in zip(queries, results, strict=True)]
 
-    def _decide(self, picture: Picture, offers: list[_Offer], insist: bool) -> None:
-        time, taken = picture.time, self._placed(picture.index)
-        self._award(picture, offers, taken, wary=False)
-        if not (missed := list(dict.fromkeys(follower for follower, _, _ in offers if follower.seen != time))):
-            return
-        asked = []
-        for follower in missed:
-            crop = follower.crop(time)
-            # The detector prefers whoever is in front, so look again with the others painted over.
-            hide = [body for body in taken if (np.linalg.norm(body - crop[:2], axis=1) < 0.4 * crop[2]).any()]
-            again = [crop] if hide else []
-            if insist and (abs(time - follower.seen) < _FRESH or not follower.lost):
-                again += follower.other_crops(time)
-            asked += [(follower, Request(picture, each, hide)) for each in again]
-        self._award(picture, self._look(asked, tries=2), taken, wary=True)
-        for follower in missed:
-            follower.tried = time
+    def _update(self, picture: Picture, candidates: list[_Candidate], use_fallbacks: bool) -> None:
+        """Associate one picture's candidates, and try again for the tracks that got none."""
+        time, taken = picture.time, self._others(picture.index)
+        self._associate(picture, candidates, taken, strict=False)
+        missed = list(dict.fromkeys(state for state, _, _ in candidates if state.detected_at != time))
+        queries = []
+        for state in missed:
+            crop = state.predict(time)
+            # The detector prefers whoever is in front, so mask them.
+            reach = TRACKER.occluder_sides * crop[2]
+            masked = [body for body in taken if (np.linalg.norm(body - crop[:2], axis=1) < reach).any()]
+            retries = [crop] if masked else []
+            if use_fallbacks and (abs(time - state.detected_at) < TRACKER.recently_lost_s or not state.lost):
+                retries += state.fallback_crops(time)
+            queries += [(state, CropRequest(picture, each, masked)) for each in retries]
+        self._associate(picture, self._detect(queries, tries=2), taken, strict=True)
+        for state in missed:
+            state.sought_at = time
 
-    def _award(self, picture: Picture, offers: list[_Offer], taken: list[np.ndarray], wary: bool) -> None:
-        """Hand out the sightings that hold up. Where two are of one body, the follower whom it suits better wins."""
-        time, made = picture.time, [(follower, found) for follower, _, found in offers if found]
-        if len(made) > 1:
-            made.sort(key=lambda offer: offer[0].cost(offer[1], time))
-        for follower, found in made:
-            if follower.seen == time or follower.is_stranger(found, time) or is_duplicate(found, taken):
+    def _associate(self, picture: Picture, candidates: list[_Candidate], taken: list[np.ndarray], strict: bool) -> None:
+        """Greedy matching, by rising cost. The keypoints of each detection that is assigned are added to `taken`."""
+        time, pairs = picture.time, [(state, found) for state, _, found in candidates if found]
+        low, high = self._thresholds.min_score, self._thresholds.confident_score
+        if len(pairs) > 1:
+            pairs.sort(key=lambda pair: pair[0].cost(pair[1], time))
+        for state, found in pairs:
+            if state.detected_at == time or state.rejects(found, time) or found.duplicates(taken):
                 continue
-            # Of many tries one will show something, so the less it is like what went before, the clearer it must be.
-            doubt = follower.leap(found, time) if wary or follower.lost else 0
-            if found.strength < PLAUSIBLE + doubt * (SURE - PLAUSIBLE):
+            # Many tries give a false positive, so after a miss, the further from the prediction the higher the bar.
+            doubt = state.pose_distance(found, time) if strict or state.lost else 0
+            if found.score < low + doubt * (high - low):
                 continue
-            # Weak sightings carry a person through blur, but after a while, or a gap, they may be of a chair.
-            if abs(time - follower.trusted) > _PATIENCE or (follower.lost and abs(time - follower.seen) > _FRESH):
-                if not is_steady(self._kit.detector, picture, found, taken):
+            # Weak detections carry a track through blur, but after a while, or a gap, they may be of furniture.
+            after_gap = state.lost and abs(time - state.detected_at) > TRACKER.recently_lost_s
+            if after_gap or abs(time - state.confirmed_at) > TRACKER.max_lost_s:
+                if not survives_rotation(self._context.detector, picture, found, taken):
                     continue
-                follower.trusted = time
-            self._give(follower, found, picture)
+                state.confirmed_at = time
+            self._assign(state, found, picture)
             taken.append(found.keypoints)
 
-    def _give(self, follower: Follower, sighting: Sighting, picture: Picture) -> None:
-        tracklet = follower.entry.tracklet
-        if follower.lost:
-            self.entries.append(Entry(tracklet, sighting, follower.last.frame))
-        tracklet.add(sighting, None if follower.lost else follower.last)
-        follower.accept(sighting, picture.time)
-        self._keep(picture, sighting)
+    def _assign(self, state: TrackState, detection: Detection, picture: Picture) -> None:
+        if state.lost:
+            self.starts.append(TrackStart(state.tracklet, detection, state.last.frame))
+        state.tracklet.add(detection, None if state.lost else state.last)
+        state.update(detection, picture.time)
+        self._keep_features(picture, detection)
 
-    def _keep(self, picture: Picture, sighting: Sighting) -> None:
-        if self._kit.spool:
-            self._kit.spool.keep(picture, sighting.crop)
+    def _keep_features(self, picture: Picture, detection: Detection) -> None:
+        if self._context.feature_sink:
+            self._context.feature_sink.keep(picture, detection.crop)
 
 
-def _is_fast(start: Sighting, stop: Sighting) -> bool:
-    return travel(start, stop) > _FAST or bool(sides_swapped(start.keypoints, stop.keypoints))
+def _is_fast(start: Detection, stop: Detection) -> bool:
+    """Whether a confident point has moved far, or left and right have changed places."""
+    moves = lengths(stop.keypoints - start.keypoints) * np.minimum(start.confidence, stop.confidence)
+    furthest = float(moves[BODY].max() / body_size(stop.keypoints))
+    return furthest > TRACKER.fast_move_bodies or bool(sides_swapped(start.keypoints, stop.keypoints))

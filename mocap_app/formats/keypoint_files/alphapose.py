@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from mocap_app.formats.keypoint_files.contents import Contents, Sighting
+from mocap_app.formats.keypoint_files.contents import Contents, ImportedDetection
 from mocap_app.formats.keypoint_files.layouts import to_points
 from mocap_app.formats.keypoint_files.numbering import stem
 
 
 def read(entries: list[dict[str, Any]]) -> Contents:
     pictures: dict[str, int] = {}
-    sightings = []
+    detections = []
     for entry, points in zip(entries, to_points([entry["keypoints"] for entry in entries]), strict=True):
         place = pictures.setdefault(stem(str(entry["image_id"])), len(pictures))
-        sightings.append(Sighting(place, _identity(entry.get("idx")), points))
-    return Contents(sightings, list(pictures))
+        detections.append(ImportedDetection(place, _identity(entry.get("idx")), points))
+    return Contents(detections, list(pictures))
 
 
 def _identity(idx: object) -> str | None:

@@ -1,4 +1,4 @@
-"""Sightings, and what is known of their video, as Observations."""
+"""Detections, and what is known of their video, as Observations."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app.formats.keypoint_files.contents import MAX_FRAMES, MAX_PEOPLE, Contents, Sighting
-from mocap_app.formats.keypoint_files.linking import body_size, link
+from mocap_app.formats.keypoint_files.contents import MAX_FRAMES, MAX_PEOPLE, Contents, ImportedDetection
+from mocap_app.formats.keypoint_files.linking import box_diagonal, link
 from mocap_app.formats.keypoint_files.numbering import number_frames
 from mocap_app.observations import Clip, Observations, Track
 
@@ -24,49 +24,51 @@ USUAL_SIZES = (
     (2160, 3840),
     (7680, 4320),
 )
-MOST_EMPTY = 54_000
-"""Without a video to bear them out, so many frames may have nobody in them, or ten for each that has somebody."""
-SURE, ENOUGH = 0.2, 4
-"""A sighting counts if it has enough sure points. Some programs report a body in every frame, empty or not."""
+MAX_EMPTY_FRAMES = 54_000
+"""Without a video, so many frames may have nobody in them, or ten for each that has somebody."""
+MIN_CONFIDENCE, MIN_POINTS = 0.2, 4
+"""A detection counts if it has enough confident points. Some programs report a body in every frame, empty or not."""
 
 
 def assemble(
     contents: Contents, path: Path, clip: Clip | None, fps: float | None, size: tuple[int, int] | None
 ) -> Observations:
-    sightings = [sighting for sighting in contents.sightings if (sighting.points[:, 2] >= SURE).sum() >= ENOUGH]
-    if not sightings:
+    detections = [
+        detection for detection in contents.detections if (detection.points[:, 2] >= MIN_CONFIDENCE).sum() >= MIN_POINTS
+    ]
+    if not detections:
         raise ValueError("there is nobody in it")
     frames, seconds = _number(contents.pictures, clip) if contents.pictures else ([], None)
     if frames:
-        sightings = [replace(sighting, frame=frames[sighting.frame]) for sighting in sightings]
-    skipped = 0 if clip else _unused_start({sighting.frame for sighting in sightings})
-    sightings = [replace(sighting, frame=sighting.frame - skipped) for sighting in sightings]
-    crowds = Counter(sighting.frame for sighting in sightings)
-    if min(crowds) < 0 or max(crowds) >= MAX_FRAMES:
+        detections = [replace(detection, frame=frames[detection.frame]) for detection in detections]
+    skipped = 0 if clip else _unused_start({detection.frame for detection in detections})
+    detections = [replace(detection, frame=detection.frame - skipped) for detection in detections]
+    per_frame = Counter(detection.frame for detection in detections)
+    if min(per_frame) < 0 or max(per_frame) >= MAX_FRAMES:
         raise ValueError(
-            f"its frames run from {min(crowds)} to {max(crowds)}; they must lie from 0 to {MAX_FRAMES - 1}"
+            f"its frames run from {min(per_frame)} to {max(per_frame)}; they must lie from 0 to {MAX_FRAMES - 1}"
         )
-    if max(crowds.values()) > MAX_PEOPLE:
-        raise ValueError(f"a frame has {max(crowds.values())} people; up to {MAX_PEOPLE} can be read")
+    if max(per_frame.values()) > MAX_PEOPLE:
+        raise ValueError(f"a frame has {max(per_frame.values())} people; up to {MAX_PEOPLE} can be read")
 
-    sightings = _in_pixels(sightings, (clip.width, clip.height) if clip else size)
-    points = _sure_points(sightings)
+    detections = _in_pixels(detections, (clip.width, clip.height) if clip else size)
+    points = _confident_points(detections)
     if not clip:
         times = (
-            None if seconds is None else np.interp(skipped + np.arange(max(crowds) + 1), *np.sort([frames, seconds]))
+            None if seconds is None else np.interp(skipped + np.arange(max(per_frame) + 1), *np.sort([frames, seconds]))
         )
-        clip = _assumed_clip(path, max(crowds) + 1, times, points, fps, size)
+        clip = _assumed_clip(path, max(per_frame) + 1, times, points, fps, size)
         if skipped:
             clip = replace(clip, notes=(*clip.notes, f"The keypoints start at frame {skipped}, which is frame 0 here."))
     if _inside(points, (clip.width, clip.height)).mean() < 0.7:
         raise ValueError(f"many of its points lie outside a picture of {clip.width} x {clip.height}; check the size")
-    if min(crowds) > 0 and max(crowds) == len(clip.times):  # Pictures that were numbered from 1.
-        sightings = [replace(sighting, frame=sighting.frame - 1) for sighting in sightings]
-    elif max(crowds) >= len(clip.times):
-        raise ValueError(f"it goes on to frame {max(crowds)}, but {clip.path.name} has {len(clip.times)} frames")
+    if min(per_frame) > 0 and max(per_frame) == len(clip.times):  # Pictures that were numbered from 1.
+        detections = [replace(detection, frame=detection.frame - 1) for detection in detections]
+    elif max(per_frame) >= len(clip.times):
+        raise ValueError(f"it goes on to frame {max(per_frame)}, but {clip.path.name} has {len(clip.times)} frames")
 
-    people = link(sightings, clip.times)
-    people.sort(key=lambda person: -sum(body_size(sighting.points) for sighting in person))
+    people = link(detections, clip.times)
+    people.sort(key=lambda person: -sum(box_diagonal(detection.points) for detection in person))
     tracks = {number: _track(person, clip) for number, person in enumerate(people, 1)}
     return Observations(clip, tracks, (), np.tile(np.eye(3), (len(clip.times), 1, 1)))
 
@@ -84,7 +86,7 @@ def _number(pictures: Sequence[str], clip: Clip | None) -> tuple[list[int], np.n
 
 def _unused_start(frames: set[int]) -> int:
     """How many frames to leave out before the first. Every frame costs memory, so one stray number must not count."""
-    first, last, most = min(frames), max(frames), max(MOST_EMPTY, 10 * len(frames))
+    first, last, most = min(frames), max(frames), max(MAX_EMPTY_FRAMES, 10 * len(frames))
     if last - first - len(frames) > most:
         before, after = max(pairwise(sorted(frames)), key=lambda pair: pair[1] - pair[0])
         raise ValueError(
@@ -94,9 +96,9 @@ def _unused_start(frames: set[int]) -> int:
     return first if first > most else 0
 
 
-def _sure_points(sightings: list[Sighting]) -> np.ndarray:
-    points = np.vstack([sighting.points for sighting in sightings])
-    return points[points[:, 2] >= SURE, :2]
+def _confident_points(detections: list[ImportedDetection]) -> np.ndarray:
+    points = np.vstack([detection.points for detection in detections])
+    return points[points[:, 2] >= MIN_CONFIDENCE, :2]
 
 
 def _inside(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -104,16 +106,16 @@ def _inside(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return (x >= 0) & (x <= size[0]) & (y >= 0) & (y <= size[1])
 
 
-def _in_pixels(sightings: list[Sighting], size: tuple[int, int] | None) -> list[Sighting]:
+def _in_pixels(detections: list[ImportedDetection], size: tuple[int, int] | None) -> list[ImportedDetection]:
     """OpenPose's `--keypoint_scale` 3 runs from 0 to 1 across the picture, and 4 from -1 to 1."""
-    points = _sure_points(sightings)
+    points = _confident_points(detections)
     if abs(points).max() > 2:
-        return sightings
+        return detections
     if not size:
         raise ValueError("its points are shares of the picture, not pixels; give the video or the picture's size")
     low = -1 if points.min() < -0.1 else 0
     shift, scale = np.array([low, low, 0]), np.array([*np.divide(size, 1 - low), 1])
-    return [replace(sighting, points=(sighting.points - shift) * scale) for sighting in sightings]
+    return [replace(detection, points=(detection.points - shift) * scale) for detection in detections]
 
 
 def _assumed_clip(
@@ -137,7 +139,7 @@ def _assumed_clip(
     return Clip(path.absolute(), *size, times - times[0], notes=tuple(notes))
 
 
-def _track(person: list[Sighting], clip: Clip) -> Track:
+def _track(person: list[ImportedDetection], clip: Clip) -> Track:
     frames, points = np.array([s.frame for s in person]), np.array([s.points for s in person])
     keypoints, given = points[..., :2], points[..., 2] > 0
     middles = (keypoints * given[..., None]).sum(1) / given.sum(1, keepdims=True)

@@ -9,7 +9,7 @@ MAX_BYTES, MAX_FRAMES, MAX_PEOPLE = 1 << 30, 1_000_000, 200
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class ImportedDetection:
     """One person in one frame."""
 
     frame: int
@@ -21,6 +21,6 @@ class Sighting:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    sightings: list[Sighting]
+    detections: list[ImportedDetection]
     pictures: Sequence[str] = ()
-    """If the file names its frames, the names without suffixes. A sighting's `frame` is then a place in them."""
+    """If the file names its frames, the names without suffixes. A detection's `frame` is then a place in them."""

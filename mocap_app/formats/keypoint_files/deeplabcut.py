@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from mocap_app.formats.keypoint_files import dataframe
-from mocap_app.formats.keypoint_files.contents import Contents, Sighting
+from mocap_app.formats.keypoint_files.contents import Contents, ImportedDetection
 from mocap_app.formats.keypoint_files.layouts import recognise, to_points
 from mocap_app.formats.keypoint_files.numbering import stem
 
@@ -75,12 +75,12 @@ def _contents(index: dict[str, str], values: np.ndarray, people: People) -> Cont
             raise ValueError(f"{row} has {label[:40]!r} where the number of a new frame should be")
         seen[key] = None
     frames = range(len(seen)) if named else [*map(int, seen)]
-    sightings = [
-        Sighting(frame, name, points)
+    detections = [
+        ImportedDetection(frame, name, points)
         for name, (parts, columns) in people.items()
         for frame, points in zip(frames, to_points(list(values[:, columns]), parts), strict=True)
     ]
-    return Contents(sightings, [*map(str, seen)] if named else ())
+    return Contents(detections, [*map(str, seen)] if named else ())
 
 
 def _rows(text: str, delimiter: str) -> Rows:

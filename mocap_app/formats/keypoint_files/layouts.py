@@ -69,8 +69,8 @@ _METRES = {
 _SEGMENTS = np.array(
     [[_SPELLINGS[p if p == "nose" else side + p.replace("_", "")] for p in ends] for ends in _METRES for side in "lr"]
 )
-_CLEARLY, _HUMAN = 0.85, 0.5
-"""The rarer of two layouts is taken if its misfit is under that share of the usual one's, and is a person's."""
+_ERROR_SHARE, _MAX_ERROR = 0.85, 0.5
+"""The rarer of two layouts is taken if its error is under that share of the usual one's, and under that bound."""
 _SAMPLE = 2000
 
 
@@ -85,7 +85,7 @@ def recognise(names: tuple[str, ...]) -> tuple[list[int], list[int]]:
 
 
 def to_points(bodies: Sequence[Any], names: Sequence[str] | None = None) -> np.ndarray:
-    """(N, K, 3) `Sighting.points` for all of a file's bodies, from their x, y and confidence, flat or in rows."""
+    """(N, K, 3) `ImportedDetection.points` for a file's bodies, from their x, y and confidence, flat or in rows."""
     if not len(bodies):
         return np.zeros((0, len(KEYPOINTS), 3))
     flat = [np.asarray(body, float).ravel() for body in bodies]
@@ -115,11 +115,11 @@ def _likeliest_layout(rows: np.ndarray) -> tuple[str, ...]:
         counts = ", ".join(map(str, sorted({*map(len, LAYOUTS.values())})))
         raise ValueError(f"a person has {rows.shape[1]} points; the layouts known have {counts}")
     usual, rare, some = fitting[0], fitting[-1], rows[:: len(rows) // _SAMPLE + 1]
-    misfit = _misfit(_arranged(some, rare))
-    return rare if misfit < _HUMAN and misfit < _CLEARLY * _misfit(_arranged(some, usual)) else usual
+    error = _proportion_error(_arranged(some, rare))
+    return rare if error < _MAX_ERROR and error < _ERROR_SHARE * _proportion_error(_arranged(some, usual)) else usual
 
 
-def _misfit(points: np.ndarray) -> float:
+def _proportion_error(points: np.ndarray) -> float:
     """How far the segments' proportions are from a person's, as the spread of their logarithms. NaN if few are seen."""
     ends = points[:, _SEGMENTS]
     seen = ends[..., 2].min(-1) > 0
@@ -128,5 +128,5 @@ def _misfit(points: np.ndarray) -> float:
     ends, seen = ends[enough], seen[enough]
     scales = np.linalg.norm(ends[:, :, 0, :2] - ends[:, :, 1, :2], axis=-1) / np.repeat([*_METRES.values()], 2)
     scales /= scales.mean(1, where=seen, keepdims=True) + 1e-9
-    # The constant forgives a segment that points at the camera.
+    # The constant allows for a segment that points at the camera.
     return float(np.log(scales + 0.3).std(1, where=seen).mean())

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mocap_app.formats.keypoint_files.contents import Contents, Sighting
+from mocap_app.formats.keypoint_files.contents import Contents, ImportedDetection
 from mocap_app.formats.keypoint_files.layouts import to_points
 
 
@@ -22,7 +22,9 @@ def read(document: Any) -> Contents:
         entries = [{"frame_id": 0, "instances": entries}]
     found = [(int(entry["frame_id"]) - first, instance) for entry in entries for instance in entry["instances"]]
     bodies = to_points([_rows(frame, instance) for frame, instance in found], names)
-    return Contents([Sighting(frame, _identity(one), body) for (frame, one), body in zip(found, bodies, strict=True)])
+    return Contents(
+        [ImportedDetection(frame, _identity(one), body) for (frame, one), body in zip(found, bodies, strict=True)]
+    )
 
 
 def _rows(frame: int, instance: dict[str, Any]) -> np.ndarray:

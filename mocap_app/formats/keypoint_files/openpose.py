@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from mocap_app.formats.keypoint_files.contents import MAX_BYTES, Contents, Sighting
+from mocap_app.formats.keypoint_files.contents import MAX_BYTES, Contents, ImportedDetection
 from mocap_app.formats.keypoint_files.layouts import to_points
 from mocap_app.formats.keypoint_files.numbering import series
 
@@ -23,8 +23,8 @@ def read(path: Path) -> Contents:
                     bodies.append(body)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{file.name} is not a frame of OpenPose keypoints ({error})") from error
-    sightings = [Sighting(*owner, points) for owner, points in zip(owners, to_points(bodies), strict=True)]
-    return Contents(sightings, [_picture(file) for file in files])
+    detections = [ImportedDetection(*owner, points) for owner, points in zip(owners, to_points(bodies), strict=True)]
+    return Contents(detections, [_picture(file) for file in files])
 
 
 def is_folder(folder: Path) -> bool:

@@ -55,7 +55,7 @@ class MMPose:
             keypoints=keypoints.astype(np.float32),
             confidence=confidence.astype(np.float32),
             hints=np.full((*confidence.shape, 4), np.nan, np.float32),
-            # A top-down model takes the person for granted, so its clearest points must speak for it.
+            # A top-down model has no presence score, so the confidence of its clearest points stands in.
             presence=np.sort(confidence)[:, -5:].mean(axis=1),
             anchors=anchors(keypoints, confidence, 1 - 2 * self._margin / self.size),
         )

@@ -1,4 +1,4 @@
-"""Which frames the detector looks at, and what stands in the others."""
+"""Which frames the detector runs on, and how the others are interpolated."""
 
 from pathlib import Path
 
@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from mocap_app.detect import schedule
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.tracking import observe
-from mocap_app.detect.tracking.detection import Sighting
+from mocap_app.detect.tracking.detection import Detection
 from mocap_app.detect.tracking.search import Search
-from mocap_app.detect.tracking.steps import runs
+from mocap_app.detect.tracking.steps import steps_with_lookahead
 from mocap_app.detect.tracking.tracklets import Tracklet, packed
 from mocap_app.keypoints import KEYPOINT, MIRROR, pairs
 from mocap_app.observations import Clip
@@ -22,7 +22,7 @@ from tests.detect.footage import GREEN, Puppet
 from tests.detect.tracking.test_tracking import assert_follows, shoot, walk
 
 
-def looked_at(track):
+def detected_in(track):
     """The frames whose keypoints are not on the straight line between their neighbours'."""
     bends = abs(np.diff(track.keypoints, 2, axis=0)).max((1, 2))
     return set(track.frames[1:-1][bends > 1e-3].tolist())
@@ -31,37 +31,37 @@ def looked_at(track):
 @pytest.mark.parametrize(
     ("fps", "rate"), [(5, 5), (15, 15), (24, 12), (29.97, 14.985), (50, 50 / 3), (60, 15), (250, 50 / 3)]
 )
-def test_about_fifteen_looks_a_second_at_any_rate(fps, rate):
+def test_about_fifteen_detections_a_second_at_any_rate(fps, rate):
     times = (np.arange(2400) / fps).round(3)  # As a Matroska file has them.
     steps = np.diff(times[schedule.scheduled(Clip(Path(), 640, 360, times))])
     assert steps[:-1] == pytest.approx(1 / rate, abs=0.0011)
 
 
-def test_a_walk_is_looked_at_in_every_other_frame_but_has_them_all(watch, tmp_path):
+def test_a_walk_is_detected_in_every_other_frame_but_has_them_all(watch, tmp_path):
     puppets = walk(300, 330, 14)
     [track] = watch(shoot(tmp_path, puppets, fps=30)).tracks.values()
     assert_follows(track, puppets)
-    assert looked_at(track) == set(range(2, 13, 2))
-    assert np.isfinite(track.crops).all() and np.isfinite(track.hints).all()
+    assert detected_in(track) == set(range(2, 13, 2))
+    assert np.isfinite(track.crops).all() and np.isfinite(track.detector_3d).all()
     assert track.confidence[:, pairs("shoulder")].min() > 0.5
 
 
-def test_a_fast_move_keeps_its_peak_between_two_looks(watch, tmp_path):
+def test_a_fast_move_keeps_its_peak_between_two_detections(watch, tmp_path):
     tilts = [0] * 7 + [0.3, 0.6, 0.75, 0.35, 0, 0, 0]
     puppets = [Puppet(320, angle=tilt) for tilt in tilts]
     [track] = watch(shoot(tmp_path, puppets, fps=30)).tracks.values()
     x, y = np.subtract(*track.keypoints[9, pairs("shoulder", "ankle")].reshape(2, 2, 2).mean(axis=1))
     assert np.arctan2(x, -y) == pytest.approx(0.75, abs=0.08)
-    assert looked_at(track) >= {7, 9, 11}
+    assert detected_in(track) >= {7, 9, 11}
 
 
-def test_people_who_cross_are_looked_at_in_every_frame(watch, tmp_path):
+def test_people_who_cross_are_detected_in_every_frame(watch, tmp_path):
     behind, front = walk(450, 190, 40, tall=210, clothes=GREEN), walk(190, 450, 40)
     tracks = watch(shoot(tmp_path, behind, front, fps=30)).tracks
     assert_follows(tracks[1], front)
     assert_follows(tracks[2], behind, [*range(13), *range(27, 40)])
-    assert looked_at(tracks[1]) >= set(range(15, 25))
-    assert not looked_at(tracks[1]) & {1, 3, 35, 37}
+    assert detected_in(tracks[1]) >= set(range(15, 25))
+    assert not detected_in(tracks[1]) & {1, 3, 35, 37}
 
 
 def test_nothing_is_interpolated_across_a_cut(watch, tmp_path):
@@ -74,12 +74,12 @@ def test_nothing_is_interpolated_across_a_cut(watch, tmp_path):
 def test_nothing_is_interpolated_across_a_swap_of_sides_or_an_absence(short_take):
     row = short_take.observations.tracks[1][0]
 
-    def sighting(frame, order=slice(None)):
-        return Sighting(frame, row.keypoints[order], row.confidence, row.hints, row.crops, row.crops, 0, 1)
+    def detection(frame, order=slice(None)):
+        return Detection(frame, row.keypoints[order], row.confidence, row.detector_3d, row.crops, row.crops, 0, 1)
 
-    tracklet = Tracklet(np.arange(10) / 240, packed([sighting(0)]))
-    tracklet.add(sighting(5, MIRROR), previous=sighting(0))
-    tracklet.add(sighting(9), previous=None)
+    tracklet = Tracklet(np.arange(10) / 240, packed([detection(0)]))
+    tracklet.add(detection(5, MIRROR), previous=detection(0))
+    tracklet.add(detection(9), previous=None)
     assert tracklet.rows["frame"].tolist() == [0, 1, 2, 3, 4, 5, 9]
     left, right = row.keypoints[pairs("wrist")]
     wrists = tracklet.rows["keypoints"][:6, KEYPOINT["left_wrist"]]
@@ -87,22 +87,22 @@ def test_nothing_is_interpolated_across_a_swap_of_sides_or_an_absence(short_take
 
 
 @given(st.lists(st.floats(0.004, 0.5), max_size=60), st.sampled_from([360, 1080, 2160]), st.sets(st.integers(1, 60)))
-def test_runs_hold_each_picture_once_and_strides_tell_what_comes_within_the_shot(steps, height, cuts):
-    clip = Clip(Path(), height * 16 // 9, height, np.cumsum([0, *steps]))
+def test_steps_hold_each_picture_once_and_batches_list_what_comes_within_the_shot(intervals, height, cuts):
+    clip = Clip(Path(), height * 16 // 9, height, np.cumsum([0, *intervals]))
     pictures = [Picture(Frame(index, None, None), clip) for index in schedule.eligible(clip)]
-    made = [*runs((picture, picture.index in {0, *cuts}) for picture in pictures)]
-    assert [picture for run in made for picture in run.pictures] == pictures
-    assert [run.pictures for run in made if run.opens_shot] == [[p] for p in pictures if p.index in {0, *cuts}]
-    assert [run.closes_shot for run in made] == [*(run.opens_shot for run in made[1:]), True]
-    ends = [run.pictures[-1] for run in made]
-    assert [end for run in made if run.strides for end in run.strides[0]] == ends
-    for place, run in enumerate(made):
-        told = [end for stride in run.strides for end in stride]
-        assert told == ends[place : place + len(told)] and not {end.index for end in told[1:]} & cuts
-        assert all(stride[-1].time - stride[0].time <= 0.28 for stride in run.strides)
+    made = [*steps_with_lookahead((picture, picture.index in {0, *cuts}) for picture in pictures)]
+    assert [picture for step in made for picture in step.pictures] == pictures
+    assert [step.pictures for step in made if step.starts_shot] == [[p] for p in pictures if p.index in {0, *cuts}]
+    assert [step.ends_shot for step in made] == [*(step.starts_shot for step in made[1:]), True]
+    ends = [step.pictures[-1] for step in made]
+    assert [end for step in made if step.batches for end in step.batches[0]] == ends
+    for place, step in enumerate(made):
+        listed = [end for batch in step.batches for end in batch]
+        assert listed == ends[place : place + len(listed)] and not {end.index for end in listed[1:]} & cuts
+        assert all(batch[-1].time - batch[0].time <= 0.28 for batch in step.batches)
 
 
-def test_one_person_is_detected_in_batches_and_each_look_only_once(blazepose, tmp_path, monkeypatch):
+def test_one_person_is_detected_in_batches_and_each_crop_only_once(blazepose, tmp_path, monkeypatch):
     batches, detect = [], blazepose.detect
     monkeypatch.setattr(blazepose, "detect", lambda crops: batches.append(len(crops)) or detect(crops))
     monkeypatch.setattr(Search, "newcomers", lambda *_: [])

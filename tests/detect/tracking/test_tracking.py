@@ -1,12 +1,16 @@
 """Each kind of fault that a tracker has, on drawn footage, and the real detector throughout."""
 
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
+from mocap_app.detect.digest import detector_digest
 from mocap_app.detect.pictures import Picture, cut
+from mocap_app.detect.protocol import Proposals, Thresholds
 from mocap_app.detect.tracking import follow_box, observe
 from mocap_app.errors import Cancelled, MocapError
 from mocap_app.keypoints import pairs
@@ -54,7 +58,7 @@ def test_someone_who_comes_back_is_the_same_and_a_stranger_is_not(watch, tmp_pat
     assert_follows(other, stranger, range(10, 16))
 
 
-def test_someone_small_and_turned_away_is_found_by_movement_and_traced_back(watch, tmp_path):
+def test_someone_small_and_turned_away_is_found_by_movement_and_tracked_backward(watch, tmp_path):
     puppets = walk(100, 180, 14, tall=70, y=100, face=False)
     [track] = watch(shoot(tmp_path, puppets)).tracks.values()
     assert_follows(track, puppets)
@@ -133,6 +137,50 @@ def test_results_come_before_the_end_and_the_job_can_be_cancelled(blazepose, tmp
     with Video(shoot(tmp_path, walk(250, 270, 12))) as video, pytest.raises(Cancelled):
         observe(video, blazepose, Settings(device="cpu"), progress, partials.append)
     assert partials
+
+
+def photo_tracks(folder, puppets, detector, finder=None):
+    cv2.imwrite(folder / "photo.png", stage(puppets)[..., ::-1])
+    with Video(folder / "photo.png") as video:
+        return observe(video, detector, Settings(device="cpu"), silent, finder=finder).tracks
+
+
+class RedShirts:
+    """A finder that knows nothing of faces: it proposes a whole body round the red pixels of a tile."""
+
+    size = 320
+
+    def __init__(self, least_red):
+        self.least_red = least_red
+
+    def find(self, tiles):
+        found = []
+        for tile in tiles.astype(int):
+            ys, xs = np.nonzero(tile[..., 0] - tile[..., 1] > self.least_red)
+            anchors = [[[xs.mean(), ys.max()], [xs.mean(), ys.max() - 1.7 * np.ptp(ys)]]] if len(xs) else []
+            found.append(Proposals(np.ones(len(anchors)), np.reshape(anchors, (-1, 2, 2)) / self.size))
+        return found
+
+
+def test_another_finder_gives_someone_whom_the_grid_misses(blazepose, tmp_path):
+    small = Puppet(590, y=50, tall=50, face=False)
+    assert not photo_tracks(tmp_path, [small], blazepose, RedShirts(least_red=255))
+    [track] = photo_tracks(tmp_path, [small], blazepose, RedShirts(least_red=90)).values()
+    assert_follows(track, [small])
+
+
+def test_a_detector_with_lower_confidences_works_once_it_states_its_thresholds(blazepose, tmp_path):
+    def detect(crops):
+        return replace(found := blazepose.detect(crops), confidence=found.confidence / 2)
+
+    detector = SimpleNamespace(size=blazepose.size, detect=detect)
+    assert not photo_tracks(tmp_path, [Puppet(330)], detector)
+    detector.thresholds = Thresholds(confident_score=0.4, min_score=0.3)
+    [track] = photo_tracks(tmp_path, [Puppet(330)], detector).values()
+    assert_follows(track, [Puppet(330)])
+    assert detector_digest(detector) != detector_digest(SimpleNamespace(size=blazepose.size, detect=blazepose.detect))
+    detector.digest = b"stated"
+    assert detector_digest(detector) == b"stated"
 
 
 def test_a_crop_of_a_big_picture_does_not_alias(tmp_path):
