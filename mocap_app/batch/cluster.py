@@ -1,6 +1,6 @@
 """Captures footage on the workers of a Dask cluster, which need share no disk with this machine.
 
-A worker asks for its clip piece by piece when it starts on it. So no machine holds a whole clip in memory, and when
+A worker asks for its clip chunk by chunk when it starts on it. So no machine holds a whole clip in memory, and when
 a worker dies and Dask hands its task to another, that one just asks again. What comes back is the Take.
 """
 
@@ -9,10 +9,9 @@ import threading
 import time
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
 from distributed import Client, Event, Future, Queue, get_client, get_worker
 
@@ -25,12 +24,12 @@ from mocap_app.settings import Settings
 from mocap_app.take import Take
 
 TIMEOUT = 300
-"""Seconds for which a worker waits for a piece."""
+"""Seconds for which a worker waits for a chunk."""
 POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Capture:
+class RemoteCapture:
     source: Path
     settings: Settings
     future: Future
@@ -47,7 +46,7 @@ class Capture:
         return project.relink(replace(take, settings=self.settings), self.source.absolute())
 
 
-class Cluster:
+class Cluster(AbstractContextManager["Cluster"]):
     def __init__(self, address: str) -> None:
         if not address:
             raise MocapError("the scheduler's address is empty")
@@ -59,12 +58,12 @@ class Cluster:
         self._requests = Queue(self._name, self._client)
         self._replies: dict[str, Queue] = {}
         self._offered: list[Path] = []
-        """The only files that a worker can ask for, which it does by their place in this list."""
+        """The only files that a worker can ask for, which it does by their index in this list."""
         self._closing = threading.Event()
         self._server = threading.Thread(target=self._serve, name="footage for the cluster")
         self._server.start()
 
-    def send(self, source: Path, settings: Settings) -> Capture:
+    def send(self, source: Path, settings: Settings) -> RemoteCapture:
         name = source.resolve().name if source.is_dir() else source.name
         files = {f"{name}/{file.name}" if source.is_dir() else name: file for file in source_files(source)}
         models = weights_files(settings.model)
@@ -72,9 +71,9 @@ class Cluster:
         numbers = {path: number for number, path in enumerate(files, len(self._offered))}
         self._offered += files.values()
         task = _Task(self._name, code_digest(), numbers, name, models[0].name if models else None, settings)
-        return Capture(source, settings, self._client.submit(task.run, key=f"capture-{uuid.uuid4().hex}"))
+        return RemoteCapture(source, settings, self._client.submit(task.run, key=f"capture-{uuid.uuid4().hex}"))
 
-    def as_finished(self, captures: Collection[Capture], progress: Progress) -> Iterator[Capture]:
+    def as_finished(self, captures: Collection[RemoteCapture], progress: Progress) -> Iterator[RemoteCapture]:
         waiting, total = list(captures), len(captures)
         while waiting:
             progress("Waiting for the cluster", total - len(waiting), total)
@@ -87,13 +86,13 @@ class Cluster:
     def _serve(self) -> None:
         """It polls, since the scheduler logs every wait that times out as an error."""
         while not self._closing.wait(POLL_SECONDS):
-            with suppress(Exception):  # Whoever waits for a capture hears of a lost scheduler.
+            with suppress(Exception):  # A lost scheduler is reported by `RemoteCapture.take`.
                 for reply, number, offset in self._requests.get(batch=True):
                     if reply not in self._replies:
                         self._replies[reply] = Queue(reply, self._client)
-                    self._replies[reply].put(self._piece(number, offset))
+                    self._replies[reply].put(self._read_chunk(number, offset))
 
-    def _piece(self, number: int, offset: int) -> bytes | str:
+    def _read_chunk(self, number: int, offset: int) -> bytes | str:
         """Text says why there is none."""
         try:
             with self._offered[number].open("rb") as file:
@@ -102,9 +101,6 @@ class Cluster:
         except OSError as error:
             return f"cannot be read: {error.strerror}"
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *exception: object) -> None:
         self._closing.set()
         self._server.join()
@@ -112,7 +108,7 @@ class Cluster:
             if self._client.status == "running":
                 Event(self._name, self._client).set()
                 for queue in (self._requests, *self._replies.values()):
-                    queue.get(batch=True)  # A piece that a dead worker asked for would stay with the scheduler.
+                    queue.get(batch=True)  # A chunk that a dead worker asked for would stay with the scheduler.
                     queue.close()
 
 
@@ -149,14 +145,14 @@ class _Task:
                 with (folder / name).open("wb") as file:
                     while file.tell() % CHUNK == 0:
                         requests.put((replies.name, number, file.tell()))
-                        if isinstance(piece := replies.get(timeout=TIMEOUT), str):
-                            raise MocapError(piece)
-                        if not file.write(piece):
+                        if isinstance(chunk := replies.get(timeout=TIMEOUT), str):
+                            raise MocapError(chunk)
+                        if not file.write(chunk):
                             break
 
 
 def _until_set(stop: Event) -> Progress:
-    """Dask cannot stop a task that has begun, so the task looks for itself, once a second."""
+    """Dask cannot stop a task that has begun, so the task checks the event, once a second."""
     due = 0.0
 
     def progress(stage: str, done: int, total: int) -> None:

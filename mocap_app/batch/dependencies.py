@@ -50,7 +50,7 @@ def code_digest() -> str:
 
 
 def digest(files: Iterable[Path], progress: Progress = silent) -> str:
-    """Of their names and every byte. Dates are no guide: copying changes them, and some editors do not."""
+    """Of their names and every byte. Dates are unreliable: copying changes them, and some editors keep them."""
     sizes = {file: file.stat().st_size for file in files if file.is_file()}
     whole, done, total = hashlib.sha256(), 0, sum(sizes.values())
     for file, size in sizes.items():

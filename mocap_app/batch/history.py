@@ -1,4 +1,4 @@
-"""What a folder of outputs remembers: for each file, which clip it came from and how it was made."""
+"""The history of a folder of outputs: for each file, which clip it came from and how it was made."""
 
 import hashlib
 import json
@@ -22,12 +22,14 @@ FOLDER = ".mocap-finished"
 
 
 @dataclass(frozen=True)
-class _Receipt:
+class _Provenance:
     """Digests stand in for paths, so that a folder that is handed on says nothing of where the footage is kept."""
 
     place: str
+    """Of the clip's path. The fields' names are the keys of the stored JSON."""
     content: str
     recipe: str
+    """Of the code, the weights and every choice."""
     family: dict[str, str]
     """The digest, by name, of this file and of those for the other people."""
     notes: list[str]
@@ -51,33 +53,33 @@ class History:
         # There is no telling what a plugin reads.
         used = [("detectors", settings.detector), ("lifters", settings.model)]
         used += [("exporters", format_of(path, outputs.formats())) for path in job.outputs]
-        self._certain = not any(registry.is_plugin(kind, name) for kind, name in used)
+        self._inputs_known = not any(registry.is_plugin(kind, name) for kind, name in used)
 
     def earlier(self) -> Result | None:
         """The job's result, if doing it again would only write the same files."""
-        if self._job.again or not self._certain:
+        if self._job.again or not self._inputs_known:
             return None
         written: list[Path] = []
         for path in self._job.outputs:
-            entry = _read(path)
-            if not entry or (entry.content, entry.recipe) != (self._content, self._recipe):
+            origin = _read(path)
+            if not origin or (origin.content, origin.recipe) != (self._content, self._recipe):
                 return None
-            family = _untouched(path, entry)
-            if len(family) < len(entry.family):
+            family = _unchanged(path, origin)
+            if len(family) < len(origin.family):
                 return None
-            if project.is_project(path) and entry.place != self._place and not project.load(path).clip.path.exists():
+            if project.is_project(path) and origin.place != self._place and not project.load(path).clip.path.exists():
                 return None
             written += family
-        return Result(self._job.source, tuple(written), tuple(entry.notes if entry else ()), skipped=True)
+        return Result(self._job.source, tuple(written), tuple(origin.notes if origin else ()), skipped=True)
 
     def check(self, paths: Iterable[Path]) -> None:
         """Refuse to replace any file but this clip's own earlier outputs, as they were written."""
         for path in filter(overwriting.has_content, paths):
-            if not (entry := _read(path)):
+            if not (origin := _read(path)):
                 raise overwriting.not_ours(path)
-            if not self._owns(entry):
+            if not self._owns(origin):
                 cause = f"came from another clip than {self._job.source}"
-            elif digest([path]) in (entry.family[path.name], entry.before.get(path.name)):
+            elif digest([path]) in (origin.family[path.name], origin.before.get(path.name)):
                 continue
             elif project.is_project(path):
                 cause = f"holds corrections, which capturing {self._job.source} again would lose"
@@ -86,29 +88,29 @@ class History:
             raise MocapError(f"{path}: {cause}; move it away, or choose another folder")
 
     def approve(self, drafts: Mapping[Path, Path], notes: Sequence[str]) -> None:
-        """Check the files that are about to be put in place, and enter them."""
+        """Check the files that are about to be put in place, and record their provenance."""
         self.check(drafts)
         with writing(self._job.outputs[0].parent / FOLDER):
             (self._job.outputs[0].parent / FOLDER).mkdir(exist_ok=True)
             for path in self._job.outputs:
                 own = {file: draft for file, draft in drafts.items() if draft.parent == drafts[path].parent}
                 if (old := _read(path)) and self._owns(old):
-                    self._outdated += (file for file in _untouched(path, old) if file not in drafts)
+                    self._outdated += (file for file in _unchanged(path, old) if file not in drafts)
                 family = {file.name: digest([draft]) for file, draft in own.items()}
                 before = {file.name: digest([file]) for file in own if file.is_file()}
-                entry = _Receipt(self._place, self._content, self._recipe, family, list(notes), before)
+                origin = _Provenance(self._place, self._content, self._recipe, family, list(notes), before)
                 for file in own:
-                    with atomic(_entry_path(file)) as draft:
-                        draft.write_text(json.dumps(asdict(entry)), encoding="utf-8")
+                    with atomic(_provenance_path(file)) as draft:
+                        draft.write_text(json.dumps(asdict(origin)), encoding="utf-8")
 
     def remove_outdated(self) -> None:
         """The file of someone who is no longer found would pass for part of the new result."""
         for file in self._outdated:
             file.unlink(missing_ok=True)
 
-    def _owns(self, entry: _Receipt) -> bool:
+    def _owns(self, origin: _Provenance) -> bool:
         """A clip may have changed, or have moved."""
-        return entry.place == self._place or entry.content == self._content
+        return origin.place == self._place or origin.content == self._content
 
 
 def _footage(source: Path) -> Path:
@@ -116,21 +118,21 @@ def _footage(source: Path) -> Path:
     return project.load(source).clip.path if project.is_project(source) else source
 
 
-def _entry_path(path: Path) -> Path:
+def _provenance_path(path: Path) -> Path:
     return path.parent / FOLDER / f"{path.name}.json"
 
 
-def _read(path: Path) -> _Receipt | None:
-    """A damaged entry counts as none."""
+def _read(path: Path) -> _Provenance | None:
+    """A damaged one counts as none."""
     try:
-        entry = _Receipt(**json.loads(_entry_path(path).read_bytes()))
-        return entry if entry.family[path.name] else None
+        origin = _Provenance(**json.loads(_provenance_path(path).read_bytes()))
+        return origin if origin.family[path.name] else None
     except (OSError, ValueError, TypeError, KeyError):
         return None
 
 
-def _untouched(path: Path, entry: _Receipt) -> list[Path]:
-    return [file for name, kept in entry.family.items() if digest([file := path.with_name(name)]) == kept]
+def _unchanged(path: Path, origin: _Provenance) -> list[Path]:
+    return [file for name, kept in origin.family.items() if digest([file := path.with_name(name)]) == kept]
 
 
 def _hash(value: object) -> str:

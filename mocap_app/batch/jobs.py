@@ -13,7 +13,7 @@ from mocap_app.formats.options import ExportOptions
 from mocap_app.pipeline import outputs
 from mocap_app.pipeline.validation import check_settings
 
-_PLAIN = ExportOptions()
+_DEFAULTS = ExportOptions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +25,10 @@ class Job:
     """Only the settings that the user gave, so that a project keeps its own for the rest."""
     video: Path | None = None
     size: tuple[int, int] | None = None
-    recorded: bool = False
-    """Whether the outputs' folder keeps a record of what is finished."""
+    keeps_history: bool = False
+    """Whether the outputs' folder keeps a history of what is finished."""
     again: bool = False
-    """Do it even if that record says that it is finished."""
+    """Do it even if that history says that it is finished."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,13 @@ def plan(
     clips: Iterable[str | PathLike[str]],
     folder: str | PathLike[str],
     formats: Sequence[str],
-    options: ExportOptions = _PLAIN,
+    options: ExportOptions = _DEFAULTS,
     again: bool = False,
     video: Path | None = None,
     size: tuple[int, int] | None = None,
     **settings: Any,
 ) -> list[Job]:
-    """A job for each clip, with files named after it in `folder`. Raises `MocapError` for what would spoil them all."""
+    """A job for each clip, with files named after it in `folder`. Raises `MocapError` for what would fail them all."""
     sources = {source.absolute(): source for source in map(Path, clips)}.values()
     if not formats:
         raise MocapError("name at least one format")

@@ -20,9 +20,9 @@ _log = logging.getLogger(__name__)
 def run(job: Job, progress: Progress = silent) -> Result:
     """Raises nothing but `Cancelled`: a failure is in the result."""
     try:
-        work = _Work(job, progress)
-        return work.earlier or work.finish(
-            pipeline.capture(job.source, work.settings, progress, video=job.video, size=job.size)
+        prepared = _PreparedJob(job, progress)
+        return prepared.earlier or prepared.finish(
+            pipeline.capture(job.source, prepared.settings, progress, video=job.video, size=job.size)
         )
     except Exception as error:
         return _failure(job, error)
@@ -53,20 +53,20 @@ def _on_cluster(jobs: Sequence[Job], progress: Progress, scheduler: str) -> Iter
         sent = {}
         for job in filter(_is_footage, jobs):
             try:
-                work = _Work(job, progress)
-                if work.earlier:
-                    yield work.earlier
+                prepared = _PreparedJob(job, progress)
+                if prepared.earlier:
+                    yield prepared.earlier
                 else:
-                    sent[cluster.send(job.source, work.settings)] = work
+                    sent[cluster.send(job.source, prepared.settings)] = prepared
             except Exception as error:
                 yield _failure(job, error)
         yield from (run(job, progress) for job in jobs if not _is_footage(job))
         for capture in cluster.as_finished(sent, progress):
-            work = sent.pop(capture)
+            prepared = sent.pop(capture)
             try:
-                yield work.finish(capture.take())
+                yield prepared.finish(capture.take())
             except Exception as error:
-                yield _failure(work.job, error)
+                yield _failure(prepared.job, error)
 
 
 def _is_footage(job: Job) -> bool:
@@ -75,7 +75,7 @@ def _is_footage(job: Job) -> bool:
     return not other and job.source.exists()
 
 
-class _Work:
+class _PreparedJob:
     """All of a job but the capture."""
 
     def __init__(self, job: Job, progress: Progress) -> None:
@@ -83,19 +83,19 @@ class _Work:
         self._exporters = outputs.exporters_for(job.outputs)
         export.check(self._exporters, job.options, job.source)
         self.settings = pipeline.settings_for(job.source, **job.choices)
-        self._record = History(job, self.settings, progress) if job.recorded else None
-        self.earlier = self._record.earlier() if self._record else None
-        if self._record and not self.earlier:
-            self._record.check(job.outputs)
-        elif not self._record and not project.is_project(job.source):
+        self._history = History(job, self.settings, progress) if job.keeps_history else None
+        self.earlier = self._history.earlier() if self._history else None
+        if self._history and not self.earlier:
+            self._history.check(job.outputs)
+        elif not self._history and not project.is_project(job.source):
             for path in job.outputs:
                 export.check_named(path)
 
     def finish(self, take: Take) -> Result:
-        approve = partial(self._record.approve, notes=take.notes) if self._record else None
+        approve = partial(self._history.approve, notes=take.notes) if self._history else None
         written = export.export(take, self._exporters, self.job.options, self._progress, approve)
-        if self._record:
-            self._record.remove_outdated()
+        if self._history:
+            self._history.remove_outdated()
         return Result(self.job.source, tuple(written), take.notes)
 
 

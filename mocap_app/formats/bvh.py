@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app.formats.common.motion import each_motion
-from mocap_app.formats.common.rig import Rig, rig_of
+from mocap_app.formats.common.motion import Animation, each_motion
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS
 from mocap_app.kinematics.rotations import continuous_euler
 from mocap_app.progress import Progress
+from mocap_app.skeleton import Skeleton
 from mocap_app.take import Take
 
 ORDERS = ("ZXY", "ZYX", "YXZ", "YZX", "XYZ", "XZY")
@@ -22,25 +22,25 @@ def write(take: Take, path: Path, options: ExportOptions, progress: Progress) ->
     preset = PRESETS[options.preset]
     for file_path, motion in each_motion(take, path, options, progress):
         channels: list[np.ndarray] = []
-        lines = ["HIERARCHY", *_describe(rig_of(motion, preset), 0, preset.per_metre, channels), "MOTION"]
+        lines = ["HIERARCHY", *_describe(*motion.on_rig(preset), 0, preset.per_metre, channels), "MOTION"]
         lines += [f"Frames: {len(motion.root)}", f"Frame Time: {1 / motion.fps:.12f}"]
         np.savetxt(file_path, np.hstack(channels), fmt="%.5f", header="\n".join(lines), comments="")
 
 
-def _describe(rig: Rig, bone: int, scale: float, channels: list[np.ndarray]) -> list[str]:
+def _describe(rig: Skeleton, animation: Animation, bone: int, scale: float, channels: list[np.ndarray]) -> list[str]:
     """The lines of a bone and all below it. Their columns join `channels` in the same order."""
-    skeleton, name, order = rig.skeleton, rig.skeleton.names[bone], _euler_order(rig.rotations[bone])
+    name, order = rig.names[bone], _euler_order(animation.rotations[bone])
     labels = [f"{axis}rotation" for axis in order]
-    if bone in rig.translations:
+    if bone in animation.translations:
         labels = ["Xposition", "Yposition", "Zposition", *labels]
-        channels.append(rig.translations[bone] * scale)
-    channels.append(np.degrees(continuous_euler(rig.rotations[bone], order)))
+        channels.append(animation.translations[bone] * scale)
+    channels.append(np.degrees(continuous_euler(animation.rotations[bone], order)))
 
-    body = [_offset(skeleton.offsets[bone] * scale), f"CHANNELS {len(labels)} {' '.join(labels)}"]
-    for child in np.flatnonzero(np.equal(skeleton.parents, bone)).tolist():
-        body += _describe(rig, child, scale, channels)
-    if name in skeleton.tips:
-        body += _block("End Site", [_offset(skeleton.tips[name] * scale)])
+    body = [_offset(rig.offsets[bone] * scale), f"CHANNELS {len(labels)} {' '.join(labels)}"]
+    for child in np.flatnonzero(np.equal(rig.parents, bone)).tolist():
+        body += _describe(rig, animation, child, scale, channels)
+    if name in rig.tips:
+        body += _block("End Site", [_offset(rig.tips[name] * scale)])
     return _block(f"{'JOINT' if bone else 'ROOT'} {name}", body)
 
 

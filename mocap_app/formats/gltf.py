@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mocap_app.formats.characters.glb import INDICES, VERTICES, Animation, Glb
+from mocap_app.formats.characters.glb import INDICES, VERTICES, Glb
 from mocap_app.formats.characters.humanoid import Character
 from mocap_app.formats.characters.retarget import retarget
 from mocap_app.formats.common import unreal
-from mocap_app.formats.common.motion import Motion
-from mocap_app.formats.common.rig import rig_of
+from mocap_app.formats.common.motion import Animation, Motion
 from mocap_app.formats.common.text import one_line
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.presets import PRESETS, Preset
@@ -39,10 +38,10 @@ def animated_character(motion: Motion, options: ExportOptions) -> tuple[Glb, Ani
 
 
 def _mannequin(motion: Motion, preset: Preset) -> tuple[Glb, Animation]:
-    glb, rig, body = Glb(), rig_of(motion, preset), mannequin.build(motion.skeleton)
-    first_joint = rig.skeleton.names.index(preset.bone("hips"))
+    glb, (rig, animation), body = Glb(), motion.on_rig(preset), mannequin.build(motion.skeleton)
+    first_joint = rig.names.index(preset.bone("hips"))
     rest = np.vstack([np.zeros((first_joint, 3)), body.joints])
-    for bone, (name, parent) in enumerate(zip(rig.skeleton.names, rig.skeleton.parents, strict=True)):
+    for bone, (name, parent) in enumerate(zip(rig.names, rig.parents, strict=True)):
         glb.add("nodes", name=name, translation=(rest[bone] - (rest[parent] if bone else 0)).tolist())
         if bone:
             glb.document["nodes"][parent].setdefault("children", []).append(bone)
@@ -57,7 +56,7 @@ def _mannequin(motion: Motion, preset: Preset) -> tuple[Glb, Animation]:
         glb.add("nodes", name=one_line(motion.person.name) or "Body", mesh=mesh, skin=skin),
     ]
     glb.document["scene"] = glb.add("scenes", nodes=roots)
-    return glb, Animation(rig.rotations, rig.translations)
+    return glb, animation
 
 
 def _add_mesh(glb: Glb, body: mannequin.Mannequin, first_joint: int) -> int:

@@ -20,7 +20,7 @@ class ExportOptions:
     in_place: bool = False
     """Keep the hips above the origin."""
     character: Path | None = None
-    """A .glb humanoid that performs the motion instead of the plain figure."""
+    """A .glb humanoid that performs the motion instead of the mannequin."""
 
     def __post_init__(self) -> None:
         for name, value, choices in (("space", self.space, SPACES), ("preset", self.preset, PRESETS)):

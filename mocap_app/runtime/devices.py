@@ -1,12 +1,12 @@
 """Chooses the device that networks run on."""
 
-import ctypes
 import sys
 import warnings
 from functools import cache
 from pathlib import Path
 
 from mocap_app.errors import MocapError
+from mocap_app.system import libraries
 
 
 def choose_device(device: str) -> str:
@@ -21,7 +21,7 @@ def choose_device(device: str) -> str:
 
 
 def device_name(device: str) -> str:
-    """What to call it before a user. Like `choose_device`, it imports torch where there may be a GPU."""
+    """Its name for the user. Like `choose_device`, it imports torch where there may be a GPU."""
     if (device := choose_device(device)) == "cuda":
         import torch
 
@@ -40,13 +40,9 @@ def _gpus() -> dict[str, str]:
 
 
 def _has_driver() -> bool:
-    if sys.platform == "darwin" or Path("/dev/kfd").exists():  # Apple's and AMD's
-        return True
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True
+    """Apple's, AMD's or NVIDIA's."""
+    cuda = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
+    return sys.platform == "darwin" or Path("/dev/kfd").exists() or libraries.loads(cuda)
 
 
 def _kernel_failure(device: str) -> str:

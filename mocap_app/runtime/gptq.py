@@ -1,7 +1,7 @@
 """Makes a convolutional network's weights fit bf16, at a fraction of the error that plain rounding leaves.
 
-They are rounded one at a time, and those still to come make up for what each one lost, as far as their inputs rise and
-fall together. This is the method of GPTQ.
+They are rounded one at a time, and those still to come compensate for each one's error, as far as their inputs
+are correlated. This is the method of GPTQ.
 """
 
 import torch
@@ -14,14 +14,14 @@ _DAMPING = 0.1
 """Added to the diagonal of the inputs' covariance, as a share of its mean, since that is estimated from one image."""
 
 
-def round_to_bf16(module: nn.Module, typical: tuple[Tensor, ...]) -> None:
+def round_to_bf16(module: nn.Module, example: tuple[Tensor, ...]) -> None:
     hooks = [
         part.register_forward_pre_hook(_round)
         for name, part in module.named_modules()
         if isinstance(part, nn.Conv2d) and not name.startswith(EXACT)
     ]
     with torch.no_grad():
-        module(*typical)
+        module(*example)
     for hook in hooks:
         hook.remove()
 
@@ -32,12 +32,12 @@ def _round(layer: nn.Conv2d, given: tuple[Tensor]) -> None:
     # OpenVINO rounds the bias too, so that is the first weight, on an input of 1.
     inputs = functional.pad(patches.unflatten(0, (layer.groups, -1)), (0, 0, 1, 0), value=1)  # (G, n, pixels)
     weights = torch.column_stack([layer.bias, layer.weight.flatten(1)]).unflatten(0, (layer.groups, -1))  # (G, out, n)
-    products = (inputs @ inputs.mT).double()
-    power = products.diagonal(dim1=1, dim2=2)
-    power += _DAMPING * power.mean(1, keepdim=True)
-    shares = torch.linalg.cholesky(products.inverse(), upper=True).float()
-    shares /= shares.diagonal(dim1=1, dim2=2)[..., None].clone()
+    hessian = (inputs @ inputs.mT).double()
+    diagonal = hessian.diagonal(dim1=1, dim2=2)
+    diagonal += _DAMPING * diagonal.mean(1, keepdim=True)
+    factor = torch.linalg.cholesky(hessian.inverse(), upper=True).float()
+    factor /= factor.diagonal(dim1=1, dim2=2)[..., None].clone()
     for i in range(weights.shape[-1]):
-        lost = weights[..., i, None] - weights[..., i, None].bfloat16()
-        weights[..., i:] -= lost * shares[:, None, i, i:]
+        error = weights[..., i, None] - weights[..., i, None].bfloat16()
+        weights[..., i:] -= error * factor[:, None, i, i:]
     layer.bias[:], layer.weight[:] = weights[..., 0].flatten(), weights[..., 1:].reshape(layer.weight.shape)

@@ -25,20 +25,20 @@ from mocap_app.system.machine import cores
 if TYPE_CHECKING:
     import torch
 
-_MOST_STREAMS = 4
+_MAX_STREAMS = 4
 """Batches are small, so further cores do more good by sharing an item."""
-_KEPT_BYTES = 500e6
-_setting_up = threading.Lock()
+_MAX_CACHE_BYTES = 500e6
+_SETUP_LOCK = threading.Lock()
 """OpenVINO's bindings set themselves up at each first call, and two threads that meet there deadlock on the GIL."""
 
 
 def _is_channels_last(array: np.ndarray) -> bool:
-    """Maps (B, C, H, W) that lie in memory as (B, H, W, C) are handed over as they lie."""
+    """Maps (B, C, H, W) that are stored as (B, H, W, C) are passed without reordering."""
     return array.ndim == 4 and not array.flags.c_contiguous and array.transpose(0, 2, 3, 1).flags.c_contiguous
 
 
 def _openvino() -> ModuleType:
-    # OpenVINO reports to its maker when it is imported, unless this package cannot be.
+    # OpenVINO sends usage data when it is imported, unless this package cannot be.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
 
@@ -65,10 +65,10 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], precision
     with warnings.catch_warnings(action="ignore"):  # The tracer warns that shapes are fixed, as they are meant to be.
         model = openvino.convert_model(module.eval(), example_input=given, input=[list(a.shape) for a in example])
     steps = openvino.preprocess.PrePostProcessor(model)
-    for place, array in enumerate(example):
+    for index, array in enumerate(example):
         if _is_channels_last(array):
-            steps.input(place).tensor().set_layout(openvino.Layout("NHWC"))
-            steps.input(place).model().set_layout(openvino.Layout("NCHW"))
+            steps.input(index).tensor().set_layout(openvino.Layout("NHWC"))
+            steps.input(index).model().set_layout(openvino.Layout("NCHW"))
     model = steps.build()
     exact: set[str] = set()
     for node in model.get_ordered_ops():
@@ -81,7 +81,7 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], precision
 
 
 def _checksum(blob: bytes) -> bytes:
-    """It heads the cached file. OpenVINO checks nothing, and gives wrong answers or crashes on a damaged one."""
+    """The cached file starts with it. OpenVINO checks nothing, and gives wrong outputs or crashes on a damaged one."""
     return zlib.crc32(blob).to_bytes(4)
 
 
@@ -111,23 +111,23 @@ class OpenVinoNetwork:
         sources: Sequence[Path],
         half_precision: bool,
     ) -> None:
-        forms = [(array.shape, _is_channels_last(array)) for array in example]
-        digest = hashlib.sha256(f"{_openvino().get_version()} {forms}".encode())
+        layouts = [(array.shape, _is_channels_last(array)) for array in example]
+        digest = hashlib.sha256(f"{_openvino().get_version()} {layouts}".encode())
         for source in (*sources, Path(__file__), Path(__file__).with_name("gptq.py")):
             digest.update(source.read_bytes())
         self._folder = cache_dir() / "compiled" / f"{name}-{digest.hexdigest()[:16]}"
-        self._half_precision, self._channels_last = half_precision, [last for _, last in forms]
+        self._half_precision, self._channels_last = half_precision, [last for _, last in layouts]
         self._convert = lambda: _convert(build(), example, self._precision)
         self._lock = threading.Lock()
         converted = None
         if not any(self._folder.glob("*.blob")):
             with caching(self._folder):
-                prune(self._folder.parent, _KEPT_BYTES)
-            with _setting_up:
+                prune(self._folder.parent, _MAX_CACHE_BYTES)
+            with _SETUP_LOCK:
                 converted = self._convert()
         with suppress(OSError):  # The cache may be read-only.
             os.utime(self._folder)
-        # OpenVINO makes ready on another core, while the caller goes on starting up.
+        # OpenVINO compiles on another core, while the caller goes on starting up.
         pool = ThreadPoolExecutor(1, "compiler")
         self._compiling = pool.submit(self._compile, converted)
         pool.shutdown(wait=False)
@@ -142,10 +142,10 @@ class OpenVinoNetwork:
         cpu = [_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
         return self._folder / f"{self._precision}-{zlib.crc32(repr(cpu).encode()):08x}.blob"
 
-    def _compile(self, converted: Any) -> "SimpleQueue[_Slot] | None":
-        """From a model that was just converted, or else from the cache. None if that has no sound one."""
-        streams = min(cores(), _MOST_STREAMS)
-        with _setting_up:
+    def _compile(self, converted: Any) -> "SimpleQueue[_Request] | None":
+        """From a model that was just converted, or else from the cache. None if that has no intact one."""
+        streams = min(cores(), _MAX_STREAMS)
+        with _SETUP_LOCK:
             options = {"INFERENCE_PRECISION_HINT": self._precision, "NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
             if converted is not None:
                 model = _core().compile_model(converted, "CPU", options)
@@ -154,49 +154,49 @@ class OpenVinoNetwork:
                 model = _core().import_model(blob, "CPU", options)
             else:
                 return None
-            slots: SimpleQueue[_Slot] = SimpleQueue()
+            requests: SimpleQueue[_Request] = SimpleQueue()
             for _ in range(2 * streams):
-                slots.put(slot := _Slot(model))
-            slot.warm_up()
-        return slots
+                requests.put(request := _Request(model))
+            request.warm_up()
+        return requests
 
     @cached_property
-    def _slots(self) -> "SimpleQueue[_Slot]":
+    def _requests(self) -> "SimpleQueue[_Request]":
         with suppress(RuntimeError):  # OpenVINO may refuse what another machine compiled.
-            if slots := self._compiling.result():
-                return slots
-        with _setting_up:
+            if requests := self._compiling.result():
+                return requests
+        with _SETUP_LOCK:
             converted = self._convert()
-        slots = self._compile(converted)
-        assert slots
-        return slots
+        requests = self._compile(converted)
+        assert requests
+        return requests
 
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
         count = len(arrays[0])
         given = [a.transpose(0, 2, 3, 1) if last else a for a, last in zip(arrays, self._channels_last, strict=True)]
         with self._lock:
-            slots = self._slots
-        held = [slots.get()]
+            requests = self._requests
+        held = [requests.get()]
         try:
             with suppress(Empty):
                 while len(held) < count:
-                    held.append(slots.get_nowait())
+                    held.append(requests.get_nowait())
             results = [np.empty((count, *output.shape[1:]), output.dtype) for output in held[0].outputs]
-            # Each slot takes its next item as soon as it has given up its last.
+            # Each request takes its next item as soon as it has finished its last.
             for item in range(-len(held), count):
-                slot = held[item % len(held)]
+                request = held[item % len(held)]
                 if item >= 0:
-                    slot.finish(results, item)
+                    request.finish(results, item)
                 if item + len(held) < count:
-                    slot.start(given, item + len(held), here=count == 1)
+                    request.start(given, item + len(held), blocking=count == 1)
         finally:
-            for slot in held:
-                slots.put(slot)
+            for request in held:
+                requests.put(request)
         return results
 
 
-class _Slot:
-    """Room for one item on its way through a network."""
+class _Request:
+    """An OpenVINO infer request, for one item of a batch."""
 
     def __init__(self, model: Any) -> None:
         self._request = model.create_infer_request()
@@ -207,17 +207,17 @@ class _Slot:
         ]
 
     def warm_up(self) -> None:
-        """Make the first of each call that threads will later make at once. See `_setting_up`."""
-        for here in (True, False):
-            self.start([np.zeros_like(room) for room in self._inputs], 0, here)
+        """Make the first of each call that threads will later make at once. See `_SETUP_LOCK`."""
+        for blocking in (True, False):
+            self.start([np.zeros_like(buffer) for buffer in self._inputs], 0, blocking)
         self._request.wait()
 
-    def start(self, arrays: Sequence[np.ndarray], item: int, here: bool) -> None:
-        """`here` runs it on the caller's thread, which is quicker than handing it to another and waiting."""
+    def start(self, arrays: Sequence[np.ndarray], item: int, blocking: bool) -> None:
+        """`blocking` runs it on the caller's thread, which is quicker than handing it to another and waiting."""
         self._request.wait()  # A call that was interrupted may have left it running.
-        for room, array in zip(self._inputs, arrays, strict=True):
-            room[0] = array[item]
-        if here:
+        for buffer, array in zip(self._inputs, arrays, strict=True):
+            buffer[0] = array[item]
+        if blocking:
             self._request.infer(share_outputs=True)
         else:
             self._request.start_async()

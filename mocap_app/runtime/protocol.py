@@ -16,23 +16,23 @@ Array = Any
 class Network(Protocol):
     @property
     def tensor_device(self) -> str | None:
-        """Where tensors may lie that it is given in place of arrays. None if it takes only arrays."""
+        """The device whose tensors it accepts in place of arrays. None if it takes only arrays."""
 
     def __call__(self, *arrays: Array) -> list[Array]:
         """Takes and gives arrays whose first axis is the batch.
 
-        An answer in bf16 is meant for another network. It stays on the device, or else comes as its bits, in uint16.
+        An output in bf16 is meant for another network. It stays on the device, or else comes as its bits, in uint16.
         """
 
 
-def tensor_device(reader: object) -> str | None:
+def tensor_device(owner: object) -> str | None:
     """That of a network, or of a detector or lifter that has one."""
-    return getattr(reader, "tensor_device", None)
+    return getattr(owner, "tensor_device", None)
 
 
-def batch_size(reader: object) -> int:
+def batch_size(owner: object) -> int:
     """How many windows or images are worth gathering for one call of it."""
-    return 64 if tensor_device(reader) else 8
+    return 64 if tensor_device(owner) else 8
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
@@ -60,7 +60,7 @@ def to_host(array: Array) -> np.ndarray:
 
 
 def to_device_of(array: np.ndarray, other: Array) -> Array:
-    """The array where the other one lies."""
+    """The array as a tensor on the other's device, if the other is a tensor."""
     return array if isinstance(other, np.ndarray) else other.new_tensor(array)
 
 

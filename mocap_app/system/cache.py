@@ -32,7 +32,7 @@ def caching(folder: Path) -> Iterator[None]:
         raise MocapError(f"{folder}: {cause}; set MOCAP_CACHE to a folder that can") from error
 
 
-def scratch_file(most: float) -> tuple[io.RawIOBase, float]:
+def scratch_file(max_bytes: float) -> tuple[io.RawIOBase, float]:
     """A file without a name, so that not even a crash leaves it behind, and how many bytes it may take.
 
     That is at most half the free disk, and none if the cache cannot be written. The usual temporary folder may be in
@@ -40,13 +40,13 @@ def scratch_file(most: float) -> tuple[io.RawIOBase, float]:
     """
     try:
         cache_dir().mkdir(parents=True, exist_ok=True)
-        room = min(most, shutil.disk_usage(cache_dir()).free / 2)
-        return tempfile.TemporaryFile(buffering=0, dir=cache_dir()), room
+        limit = min(max_bytes, shutil.disk_usage(cache_dir()).free / 2)
+        return tempfile.TemporaryFile(buffering=0, dir=cache_dir()), limit
     except OSError:
         return io.RawIOBase(), 0
 
 
-def prune(folder: Path, most_bytes: float) -> None:
+def prune(folder: Path, max_bytes: float) -> None:
     """Remove its files and folders that have not changed for a month, then the oldest until the rest fit.
 
     The newest always stays. Another process may be pruning too, so what cannot be done is left for next time.
@@ -54,9 +54,9 @@ def prune(folder: Path, most_bytes: float) -> None:
     with suppress(OSError):
         total = 0
         entries = sorted(((entry.stat().st_mtime, entry) for entry in folder.iterdir()), reverse=True)
-        for place, (changed, entry) in enumerate(entries):
+        for rank, (changed, entry) in enumerate(entries):
             total += sum(path.stat().st_size for path in (entry, *entry.rglob("*")))
-            if place and (total > most_bytes or time.time() - changed > _KEPT_DAYS * 86400):
+            if rank and (total > max_bytes or time.time() - changed > _KEPT_DAYS * 86400):
                 if entry.is_dir():
                     shutil.rmtree(entry)
                 else:

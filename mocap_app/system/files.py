@@ -56,16 +56,16 @@ def draft_folder(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def _listed(folder: Path) -> Iterator[None]:
-    """Each entry holds the place of a draft folder, and is locked while the process that made it lives."""
+    """Each entry holds the path of a draft folder, and is locked while the process that made it lives."""
     from filelock import FileLock
 
     listing = state_dir() / "drafts"
     listing.mkdir(parents=True, exist_ok=True)
-    for left in listing.glob("*.place"):
-        with suppress(OSError), FileLock(left.with_suffix(".lock"), timeout=0):
-            shutil.rmtree(Path(os.fsdecode(left.read_bytes())) / left.stem, ignore_errors=True)
-            left.unlink()
-            left.with_suffix(".lock").unlink()
+    for stale in listing.glob("*.place"):
+        with suppress(OSError), FileLock(stale.with_suffix(".lock"), timeout=0):
+            shutil.rmtree(Path(os.fsdecode(stale.read_bytes())) / stale.stem, ignore_errors=True)
+            stale.unlink()
+            stale.with_suffix(".lock").unlink()
     entry, lock = listing / f"{folder.name}.place", listing / f"{folder.name}.lock"
     try:
         with FileLock(lock):

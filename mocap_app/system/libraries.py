@@ -29,7 +29,7 @@ X11 = {
 
 
 def missing(libraries: dict[str, str]) -> dict[str, str]:
-    return {file: package for file, package in libraries.items() if sys.platform == "linux" and not _loads(file)}
+    return {file: package for file, package in libraries.items() if sys.platform == "linux" and not loads(file)}
 
 
 def check_window() -> None:
@@ -47,7 +47,7 @@ def require(libraries: dict[str, str], purpose: str) -> None:
         raise MocapError(f"{purpose} needs {', '.join(lacking)}; on Debian or Ubuntu: {command}")
 
 
-def _loads(file: str) -> bool:
+def loads(file: str) -> bool:
     try:
         ctypes.CDLL(file)
     except OSError:

@@ -32,9 +32,8 @@ def is_unchanged_export(path: Path) -> bool:
 def note(path: Path, job: str | None = None) -> None:
     """Remember what was just written. `job` is None if the user named the file, else what its name was made from."""
     with suppress(OSError):  # Without the note, a file that the user did not name is still never replaced.
-        entry = _entry(path)
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        entry.write_text(json.dumps({"digest": digest(path), "job": job}), encoding="utf-8")
+        (state_dir() / "exports").mkdir(parents=True, exist_ok=True)
+        _note_path(path).write_text(json.dumps({"digest": digest(path), "job": job}), encoding="utf-8")
 
 
 def has_content(path: Path) -> bool:
@@ -49,13 +48,13 @@ def changed(path: Path) -> MocapError:
     return MocapError(f"{path}: was changed since the app wrote it; move it away, or write elsewhere")
 
 
-def _entry(path: Path) -> Path:
-    place = os.path.normcase(path.parent.resolve() / path.name)
-    return state_dir() / "exports" / hashlib.sha256(os.fsencode(place)).hexdigest()
+def _note_path(path: Path) -> Path:
+    key = os.path.normcase(path.parent.resolve() / path.name)
+    return state_dir() / "exports" / hashlib.sha256(os.fsencode(key)).hexdigest()
 
 
 def _read(path: Path) -> dict[str, str | None]:
     try:
-        return dict(json.loads(_entry(path).read_bytes()))
+        return dict(json.loads(_note_path(path).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}

@@ -1,7 +1,8 @@
 """Messages and the progress bar, for the command line."""
 
 import sys
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 from mocap_app.system.signals import Interruption
 
@@ -11,7 +12,7 @@ def say(message: str) -> None:
     print("mocap:", "".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr)
 
 
-class ProgressBar:
+class ProgressBar(AbstractContextManager["ProgressBar"]):
     """A `Progress` with a bar for each stage, shown only on a terminal."""
 
     def __init__(self) -> None:
@@ -35,9 +36,6 @@ class ProgressBar:
         if self._bar is not None:
             self._bar.close()
         self._stage = ""
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()

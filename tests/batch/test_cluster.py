@@ -39,7 +39,7 @@ def start(tmp_path):
 
 def test_a_batch_outlives_a_worker(address, start, short_clip, short_take, tmp_path, caplog):
     (home := tmp_path / "home").mkdir()
-    # A box that players skip makes the clip longer than one piece.
+    # A box that players skip makes the clip longer than one chunk.
     (home / "long.mp4").write_bytes(short_clip.read_bytes() + CHUNK.to_bytes(4) + b"free" + bytes(CHUNK - 8))
     (home / "bad.mp4").write_text("no video")
     (home / "shot").mkdir()

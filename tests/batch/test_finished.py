@@ -109,7 +109,7 @@ def test_a_file_that_the_batch_did_not_write_is_never_replaced(name):
     assert contents() == {Path(name): b"the user's own"}
 
 
-def test_a_damaged_record_replaces_nothing():
+def test_a_damaged_history_replaces_nothing():
     run(keypoints("a.json"))
     Path("out/.mocap-finished/a.bvh.json").write_text("{")
     assert "would be replaced" in outcome("a.json")

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from mocap_app.errors import MocapError
 from mocap_app.formats.characters.glb import Glb
 from mocap_app.formats.characters.humanoid import Character
+from mocap_app.formats.common.motion import Animation
 from mocap_app.formats.presets import PRESETS
 from mocap_app.kinematics.rotations import X, Z, about, angle_between
 from mocap_app.skeleton import CONTACTS, JOINT, JOINTS, REST
@@ -14,7 +15,7 @@ from tests.formats.helpers import in_joint_order, read_glb, write
 from tests.takes import make_person, make_take, random_take, steady_times, walking_take
 
 
-def perform(folder, take, character):
+def retargeted(folder, take, character):
     character.write(folder / "character.glb")
     write(take, folder / "out.glb", character=folder / "character.glb")
     return read_glb(folder / "out.glb")[0]
@@ -31,14 +32,16 @@ def perform(folder, take, character):
 )
 def test_a_character_of_the_same_build_has_the_same_joints(tmp_path_factory, **details):
     take = walking_take(12, fps=12)
-    found = perform(tmp_path_factory.mktemp("character"), take, make_character(**details))
+    found = retargeted(tmp_path_factory.mktemp("character"), take, make_character(**details))
     assert abs(in_joint_order(found, details["preset"]) - take.people[0].positions).max() < 1e-4
 
 
 @pytest.mark.parametrize("stretch", [STOCKY, {"knee": 1.5, "ankle": 1.1, "toe": (1, 1, 0.6), "hip": 0.7}])
 def test_feet_stay_planted_with_other_proportions(tmp_path, stretch):
     take = walking_take(60)
-    found = in_joint_order(perform(tmp_path, take, make_character(a_pose=True, stretch=stretch, scale=0.01)), "mixamo")
+    found = in_joint_order(
+        retargeted(tmp_path, take, make_character(a_pose=True, stretch=stretch, scale=0.01)), "mixamo"
+    )
     for joint, planted in zip(CONTACTS, take.people[0].contacts.T, strict=True):
         path = found[:, JOINT[joint]]
         assert np.linalg.norm(np.diff(path, axis=0), axis=1)[planted[1:] & planted[:-1]].max() < 0.0005
@@ -48,7 +51,7 @@ def test_feet_stay_planted_with_other_proportions(tmp_path, stretch):
 
 def test_arms_point_as_the_persons_do_in_any_pose(tmp_path):
     take = random_take(20)
-    found = in_joint_order(perform(tmp_path, take, make_character(a_pose=True, stretch=STOCKY)), "mixamo")
+    found = in_joint_order(retargeted(tmp_path, take, make_character(a_pose=True, stretch=STOCKY)), "mixamo")
     for side in ("left", "right"):
         arm = [JOINT[f"{side}_{part}"] for part in ("shoulder", "elbow", "wrist")]
         bones = (np.diff(positions[:, arm], axis=1) for positions in (found, take.people[0].positions))
@@ -66,7 +69,7 @@ def test_a_longer_spine_with_numbered_names_and_no_toes_bends(tmp_path):
     rotations = np.tile(np.eye(3), (1, len(JOINTS), 1, 1))
     rotations[0, JOINT["spine"]] = about(X, 0.7)
     person = make_person([0], REST[:1], rotations)
-    found = perform(tmp_path, make_take([person], steady_times(1)), character)
+    found = retargeted(tmp_path, make_take([person], steady_times(1)), character)
     assert found["Rig|HAND_L_017"][0] == pytest.approx(person.positions[0, JOINT["left_wrist"]], abs=1e-4)
 
 
@@ -89,17 +92,17 @@ def test_a_hand_that_rests_drooping_and_rolled_is_levelled_by_its_knuckles(tmp_p
         for name, place in knuckles.items()
     ]
     t_pose = make_person([0], REST[:1], np.tile(np.eye(3), (1, len(JOINTS), 1, 1)))
-    found = perform(tmp_path, make_take([t_pose], steady_times(1)), character)
+    found = retargeted(tmp_path, make_take([t_pose], steady_times(1)), character)
     for name, place in knuckles.items():
         assert found[name][0] == pytest.approx(REST[wrist] + place, abs=1e-4)
 
 
 def test_the_rest_of_the_file_is_kept_and_old_animations_go(tmp_path):
     character = make_character()
-    character.animate(30, {0: np.eye(3)[None]}, {})
+    character.animate(Animation({0: np.eye(3)[None]}, {}), 30)
     character.document["extensions"] = {"STUDIO_notes": {"values": [None, [], 1]}}
     character.add("images", uri="data:image/png;base64,AAAA")
-    perform(tmp_path, walking_take(3), character)
+    retargeted(tmp_path, walking_take(3), character)
     out = Glb.read(tmp_path / "out.glb")
     assert out.buffer.startswith(character.buffer)
     assert all(out.document[key] == character.document[key] for key in ("extensions", "images", "meshes", "skins"))
@@ -111,7 +114,7 @@ def test_a_character_that_points_at_other_files_is_refused(tmp_path, kind, uri):
     character = make_character()
     character.document[kind] = [{}, {"uri": uri}]
     with pytest.raises(MocapError, match=r"character\.glb: .*refers to another file"):
-        perform(tmp_path, walking_take(2), character)
+        retargeted(tmp_path, walking_take(2), character)
     assert not (tmp_path / "out.glb").exists()
 
 
@@ -132,7 +135,7 @@ def test_an_unusable_rig_is_refused_with_the_cause(tmp_path, joint, change, caus
     character = make_character()
     character.document["nodes"][JOINT[joint]].update(change)
     with pytest.raises(MocapError, match=cause):
-        perform(tmp_path, walking_take(2), character)
+        retargeted(tmp_path, walking_take(2), character)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

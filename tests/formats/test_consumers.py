@@ -119,7 +119,7 @@ def test_blender_plays_a_character_as_gltf_defines_it(folder, in_blender, name):
 
 @needs_blender
 @pytest.mark.parametrize("name", ["walk.glb", "ntsc.fbx"])
-def test_the_skinned_figure_walks_on_the_floor(in_blender, name):
+def test_the_mannequin_walks_on_the_floor(in_blender, name):
     assert len(in_blender[name]["lowest"]) == 20
     assert np.median(np.abs(in_blender[name]["lowest"])) < 0.03
 

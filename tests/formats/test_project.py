@@ -4,7 +4,7 @@ import re
 import shutil
 import zipfile
 from dataclasses import fields, is_dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import get_args, get_type_hints
 
 import numpy as np
@@ -13,12 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mocap_app import pipeline
-from mocap_app.edits import Drag, Edit, Rename, Trim
+from mocap_app.camera.model import Intrinsics
+from mocap_app.edits import Discard, Drag, Edit, Hide, Merge, Rename, SetContact, Split, SwapSides, Trim
 from mocap_app.errors import MocapError
 from mocap_app.formats import EXPORTERS, project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.formats.project import schema
 from mocap_app.settings import Settings
+from mocap_app.skeleton import JOINT
 from tests.formats.helpers import write
 from tests.takes import make_take, random_person, steady_times, walking_take
 
@@ -67,7 +69,7 @@ def rewrite(path, name, change):
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     edits=st.lists(st.one_of(*map(anything, get_args(Edit))), max_size=8),
-    chosen=anything(Settings).filter(lambda chosen: not Path(chosen.model).is_absolute()),
+    chosen=anything(Settings).filter(lambda chosen: not PureWindowsPath(chosen.model).root),
     people=st.lists(st.tuples(st.sets(st.integers(0, 5), min_size=1), st.text(), st.booleans()), max_size=3),
 )
 def test_any_take_comes_back_exactly(tmp_path_factory, edits, chosen, people):
@@ -91,6 +93,55 @@ def test_a_version_1_file_opens_and_exports(tmp_path):
     assert (take.settings.height, take.people[0].name, take.clip.path.name) == (1.72, "Zoë", "clip.mp4")
     assert take.people[0].positions[1, 0] == pytest.approx([-0.97, 0.884, -0.004], abs=0.001)
     assert write(take, tmp_path / "a.bvh")
+
+
+@pytest.mark.parametrize("name", ["version1_full", "version2"])
+def test_a_sample_that_uses_every_field_opens_whole(tmp_path, name):
+    """The values are those that the app which saved version 1 read from it."""
+    take = project.load(SAMPLES / f"{name}.mocap")
+    assert take.edits == (
+        *(Merge(2, 3), Drag(1, 2, "left_wrist", 200.5, 150.0), SwapSides(2, 1, 3), Discard(1, 4, 5)),
+        *(SetContact(1, "left", 0, 3, True), Split(1, 6, 4), Trim(0, 9), Rename(1, "Zoë"), Hide(4, True)),
+    )
+    chosen = Settings(start=0.0, end=1.0, device="cpu", stride=3, focal=35.0, height=1.8, mirrored=True)
+    chosen = replace(chosen, capture_fps=60.0, smoothing=0.5, floor=0.05)
+    assert replace(take.settings, model="mott", height_of=None) == chosen
+    assert (Path(take.settings.model).name, take.clip.path.name) == ("mine.safetensors", "clip.mp4")
+    assert (take.clip.width, take.clip.height, take.clip.focal) == (960, 540, 26)
+    assert take.clip.notes == take.notes[:1] == ("A note on the file.",) and len(take.notes) == 3
+    assert (take.clip.times[9], take.times[9]) == pytest.approx((9 / 30, 9 / 60))
+
+    seen, track = take.observations, take.observations.tracks[1]
+    assert ([*seen.tracks], seen.cuts, seen.background[1, 0, 2]) == ([1, 2, 3], (6,), 12)
+    assert seen.lines[2].tolist() == [6, 40, 30, 200, 30]
+    assert [*track.keypoints[2, 0], track.confidence[2, 0]] == pytest.approx([550.9849, 63.31946, 0.924028])
+    assert track.detector_3d[2, 0] == pytest.approx([119.698265, 0.1269224, -0.691267, 0.1298473])
+    assert track.crops[2] == pytest.approx([526.6144, 263.3072, 601.84503, 0])
+
+    people = [(person.number, person.name, person.hidden, len(person.frames)) for person in take.people]
+    assert people == [(1, "Zoë", False, 6), (2, "Person 2", False, 6), (4, "Person 4", True, 3)]
+    first = take.people[0]
+    assert take.measured is first and (first.height, first.track.pinned.sum()) == (1.8, 1)
+    assert first.positions[1, JOINT["left_wrist"]] == pytest.approx([-0.1005, 0.7231, 0.2241], abs=1e-4)
+    assert first.contacts.sum(0).tolist() == [6, 6, 0, 0] and first.doubt[0] == pytest.approx(0.648, abs=0.001)
+
+    assert take.camera.moved and take.camera.intrinsics.mirrored
+    assert [take.camera.focal, *take.camera.positions[3]] == pytest.approx([891.007425, 0.0878874, 1.389553, 3.644554])
+    refinement = take.refinement
+    assert (refinement.weights[:8], refinement.frames.tolist(), refinement.behind) == ("a94ad8fa", [0, 0, 6], False)
+    assert refinement.shifts[0, 0, JOINT["left_wrist"]] == pytest.approx([0.041055, 0.005867, -0.043138], abs=1e-6)
+
+    project.save(take, tmp_path / "a.mocap")
+    again = project.load(tmp_path / "a.mocap")
+    assert_same(*(replace(each, observations=None, settings=None) for each in (take, again)))
+
+
+def test_what_version_2_added_is_read_from_its_sample():
+    take = project.load(SAMPLES / "version2.mocap")
+    assert (take.settings.height_of, take.observations.stopped_at) == (1, 9)
+    lens = Intrinsics(960, 540, take.camera.focal, True, 1.01, (2.0, -3.0), (0.1, -0.02, 0.0, 0.0))
+    assert take.camera.intrinsics == lens
+    assert take.camera.moving.tolist() == [True] * 6 + [False] * 4 and (take.camera.scene_up == [0, -1, 0]).all()
 
 
 @pytest.mark.parametrize("exported", [False, True])
@@ -258,6 +309,26 @@ def test_a_key_or_a_joint_that_is_unknown_is_refused_and_not_dropped(saved, old,
     rewrite(saved[0], "project.json", lambda index: index.replace(old, new))
     with pytest.raises(MocapError, match=r"damaged.*(smoothing|left_knee)"):
         project.load(saved[0])
+
+
+def test_a_joint_that_the_app_lacks_is_refused_and_not_dropped(saved):
+    rewrite(saved[0], "project.json", lambda index: index.replace(b'"joints": [', b'"joints": ["tail", '))
+    with pytest.raises(MocapError, match=r"damaged.*tail is an unknown joint"):
+        project.load(saved[0])
+
+
+def test_a_windows_path_of_weights_is_not_saved_again(tmp_path):
+    take = replace(walking_take(2), settings=Settings(model="C:\\Users\\kim_jones\\mine.safetensors"))
+    project.save(take, tmp_path / "a.mocap")
+    assert b"kim_jones" not in (tmp_path / "a.mocap").read_bytes()
+    assert project.load(tmp_path / "a.mocap").settings.model.endswith("mine.safetensors")
+
+
+def test_a_file_that_is_named_as_a_model_is_not_taken_for_its_weights(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("app").write_text("a program")
+    project.save(replace(walking_take(2), settings=Settings(model="app")), Path("a.mocap"))
+    assert project.load(Path("a.mocap")).settings.model == "app"
 
 
 def test_joints_are_read_by_their_names(saved):

@@ -127,7 +127,7 @@ def test_a_gpu_that_really_runs_out_of_memory_goes_on_with_smaller_batches(gpu):
         np.testing.assert_allclose(network(crops)[0], roomy, atol=0.01)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-    assert network._most < 16
+    assert network._max_batch < 16
 
 
 def test_a_gpu_that_cannot_run_a_kernel_is_passed_over(monkeypatch):

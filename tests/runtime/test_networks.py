@@ -55,25 +55,25 @@ def test_the_cache_is_pruned_but_not_of_what_is_in_use(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("count", [1, 2, 21])
-def test_threads_share_a_network_and_maps_may_lie_either_way(count):
+def test_threads_share_a_network_and_maps_may_have_either_memory_layout(count):
     maps = np.random.default_rng(0).random((count, 5, 64, 3), np.float32).transpose(0, 3, 1, 2)
     network = runtime.load(Sum, [maps[:1]], "cpu", name="sum", sources=[Path(__file__)])
     batches = [maps * scale for scale in range(8)] + [np.ascontiguousarray(maps)]
     with ThreadPoolExecutor(4) as pool:
-        for batch, [answer] in zip(batches, pool.map(network, batches), strict=True):
-            np.testing.assert_allclose(answer, batch @ np.arange(64.0)[:, None], rtol=1e-5)
+        for batch, [output] in zip(batches, pool.map(network, batches), strict=True):
+            np.testing.assert_allclose(output, batch @ np.arange(64.0)[:, None], rtol=1e-5)
 
 
-class Cramped(Sum):
-    """As on a device with room for so many items."""
+class LimitedMemory(Sum):
+    """As on a device whose memory holds so many items."""
 
-    def __init__(self, room, error):
+    def __init__(self, max_batch, error):
         super().__init__()
-        self.room, self.error, self.batches = room, error, []
+        self.max_batch, self.error, self.batches = max_batch, error, []
 
     def forward(self, values):
         self.batches.append(len(values))
-        if len(values) > self.room:
+        if len(values) > self.max_batch:
             raise self.error
         return super().forward(values)
 
@@ -82,13 +82,13 @@ class Cramped(Sum):
     "error", [torch.OutOfMemoryError("CUDA out of memory."), RuntimeError("MPS backend out of memory (MPS allocated)")]
 )
 def test_running_out_of_memory_shrinks_the_batch_for_good(error):
-    module, values = Cramped(3, error), np.arange(10, dtype=np.float32)[:, None] * ONES
+    module, values = LimitedMemory(3, error), np.arange(10, dtype=np.float32)[:, None] * ONES
     network = TorchNetwork(module, "cpu")
     for _ in range(2):
         assert network(values)[0].ravel().tolist() == [2016 * item for item in range(10)]
     assert module.batches == [10, 5] + [2] * 10
     with pytest.raises(MocapError, match="out of memory"):
-        TorchNetwork(Cramped(0, error), "cpu")(values)
+        TorchNetwork(LimitedMemory(0, error), "cpu")(values)
 
 
 def test_the_device_has_a_name_and_a_missing_one_is_refused():
@@ -97,7 +97,7 @@ def test_the_device_has_a_name_and_a_missing_one_is_refused():
         runtime.device_name("mps" if sys.platform == "linux" else "tpu")
 
 
-def test_answers_that_overflow_16_bits_are_worked_out_again_in_32():
+def test_outputs_that_overflow_16_bits_are_computed_again_in_32():
     network = TorchNetwork(Sum(), "cpu", "mixed")
     assert network(1.0001 * ONES)[0].item() == 2016  # So it does begin in 16.
     assert network(1000 * ONES)[0].item() == 2_016_000
@@ -107,7 +107,7 @@ def test_weights_fit_bf16_with_less_error_than_rounding_leaves():
     torch.manual_seed(0)
     exact = torch.nn.Sequential(torch.nn.Conv2d(8, 8, 3, groups=8), torch.nn.ReLU(), torch.nn.Conv2d(8, 32, 1))
     typical, other = 3 + torch.randn(2, 1, 8, 24, 24)
-    careful, plain = deepcopy(exact), deepcopy(exact).bfloat16().float()
-    round_to_bf16(careful, (typical,))
-    assert all(torch.equal(each, each.bfloat16().float()) for each in careful.parameters())
-    assert (careful(other) - exact(other)).abs().mean() < 0.7 * (plain(other) - exact(other)).abs().mean()
+    gptq, plain = deepcopy(exact), deepcopy(exact).bfloat16().float()
+    round_to_bf16(gptq, (typical,))
+    assert all(torch.equal(each, each.bfloat16().float()) for each in gptq.parameters())
+    assert (gptq(other) - exact(other)).abs().mean() < 0.7 * (plain(other) - exact(other)).abs().mean()

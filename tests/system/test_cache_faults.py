@@ -27,7 +27,7 @@ def check_product(build=Product):
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_network_is_mended(tmp_path, monkeypatch, damage):
+def test_a_damaged_network_is_compiled_again(tmp_path, monkeypatch, damage):
     monkeypatch.setenv("MOCAP_CACHE", str(tmp_path))
     check_product()
     [path] = tmp_path.glob("compiled/*/*")
@@ -71,7 +71,7 @@ def test_a_capture_needs_no_room_for_checkpoints_or_feature_maps(short_clip, own
         lambda content: content[:1000] + bytes(4096) + content[5096:],
     ],
 )
-def test_a_damaged_checkpoint_is_not_gone_on_from(short_clip, short_take, own_checkpoints, spoil):
+def test_a_damaged_checkpoint_is_not_resumed(short_clip, short_take, own_checkpoints, spoil):
     def stop(stage, done, total):
         if stage == "Lifting":
             raise Cancelled

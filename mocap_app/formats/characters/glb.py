@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from mocap_app.formats.common.motion import Animation
 from mocap_app.kinematics.rotations import to_quaternions
 
 VERTICES, INDICES = 34962, 34963
@@ -20,14 +21,6 @@ _COMPONENTS = {"uint8": 5121, "uint16": 5123, "float32": 5126}
 _SHAPES = {(): "SCALAR", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 _HEADER, _CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
 _EMBEDDED = re.compile(r"data:[\w/+.-]*;base64,")
-
-
-@dataclass(frozen=True, eq=False)
-class Animation:
-    rotations: dict[int, np.ndarray]
-    """(R, 3, 3) by node, in its parent's frame."""
-    translations: dict[int, np.ndarray]
-    """(R, 3) likewise."""
 
 
 @dataclass

@@ -9,9 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from mocap_app.formats.characters.glb import Animation
 from mocap_app.formats.characters.humanoid import Character
-from mocap_app.formats.common.motion import Motion
+from mocap_app.formats.common.motion import Animation, Motion
 from mocap_app.kinematics import mannequin
 from mocap_app.kinematics.limbs import two_bone_ik
 from mocap_app.kinematics.rotations import X, Y, Z, about, angle_between, between, rotate, unit

@@ -1,1 +1,1 @@
-"""What several exporters share: resampled motion, rigs, tables, text and drawing."""
+"""What several exporters share: resampled motion, tables, text and drawing."""

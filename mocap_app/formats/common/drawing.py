@@ -1,6 +1,6 @@
 """Draws the two halves of the MP4 export with OpenCV alone, so that it works without a display or OpenGL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -74,8 +74,8 @@ class SceneRenderer:
         picture = cv2.merge([np.full((self._side, self._side), level, np.uint8) for level in BACKGROUND])
         self._draw_floor(picture, frame)
         sticks = []
-        for person, points in self._poses(frame):
-            skeleton = person.skeleton
+        for person in (person for person in self._people if frame in person.frames):
+            skeleton, points = person.skeleton, _stick_ends(person, frame)
             (pixels, depths), (shadows, shadow_depths) = (self._project(p, frame) for p in (points, points * (1 - Y)))
             if min(depths.min(), shadow_depths.min()) < 0.2:
                 continue
@@ -88,18 +88,6 @@ class SceneRenderer:
             _line(picture, start, end, [0.55 * level for level in colour], width)
             _line(picture, start - width / 12, end - width / 12, colour, 0.65 * width)
         return picture
-
-    def _poses(self, frame: int) -> Iterator[tuple[Person, np.ndarray]]:
-        """Whoever is present, with their joints and then their tips."""
-        for person in self._people:
-            if len(rows := np.flatnonzero(person.frames == frame)):
-                skeleton, ends = person.skeleton, person.skeleton.indices(person.skeleton.tips)
-                (joints,), (orientations,) = skeleton.forward_kinematics(person.root[rows], person.rotations[rows])
-                tips = rotate(orientations[ends], np.array([*skeleton.tips.values()]))
-                # A stick's round end reaches past its point.
-                points = np.vstack([joints, joints[ends] + 0.6 * tips])
-                points[skeleton.names.index("head")] += 0.25 * tips[[*skeleton.tips].index("head")]
-                yield person, points
 
     def _draw_floor(self, picture: np.ndarray, frame: int) -> None:
         """A disc under the people, with lines half a metre apart that stay fixed to the world."""
@@ -118,6 +106,16 @@ class SceneRenderer:
         local = (points - self._centres[frame]) @ self._axes
         depths = local[..., 2] + self._distances[frame]
         return self._side * (0.5 + FOCAL * local[..., :2] / np.maximum(depths, 0.01)[..., None]), depths
+
+
+def _stick_ends(person: Person, frame: int) -> np.ndarray:
+    """The person's joints, and then their tips."""
+    skeleton, rows, ends = person.skeleton, person.frames == frame, person.skeleton.indices(person.skeleton.tips)
+    (joints,), (orientations,) = skeleton.forward_kinematics(person.root[rows], person.rotations[rows])
+    tips = rotate(orientations[ends], np.array([*skeleton.tips.values()]))
+    points = np.vstack([joints, joints[ends] + 0.6 * tips])  # A stick's round end reaches past its point.
+    points[skeleton.names.index("head")] += 0.25 * tips[[*skeleton.tips].index("head")]
+    return points
 
 
 def _colour(*names: str) -> Colour:

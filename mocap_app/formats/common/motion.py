@@ -8,6 +8,7 @@ import numpy as np
 
 from mocap_app.errors import MocapError
 from mocap_app.formats.options import ExportOptions
+from mocap_app.formats.presets import Preset
 from mocap_app.kinematics.interpolation import linear, rotations_at
 from mocap_app.kinematics.rotations import Y
 from mocap_app.progress import Progress
@@ -18,6 +19,14 @@ from mocap_app.take import Person, Take
 MAX_ROWS = 2_000_000
 JITTER = 0.3
 """Timestamps within this share of a frame of an even spacing are a constant rate, rounded by the container."""
+
+
+@dataclass(frozen=True, eq=False)
+class Animation:
+    rotations: dict[int, np.ndarray]
+    """(R, 3, 3) by bone, in its parent's frame."""
+    translations: dict[int, np.ndarray]
+    """(R, 3) for the bones that travel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +48,17 @@ class Motion:
         positions = self.skeleton.forward_kinematics(self.root, self.rotations)[0]
         positions[~self.present] = np.nan
         return positions
+
+    def on_rig(self, preset: Preset) -> tuple[Skeleton, Animation]:
+        """The preset's root bone, if it has one, and then the joints under the preset's names."""
+        own, rotations, paths = self.skeleton, [*self.rotations.swapaxes(0, 1)], [self.root]
+        names, parents, offsets = tuple(map(preset.bone, own.names)), own.parents, own.offsets
+        if preset.root:
+            names, parents = (preset.root, *names), (-1, *(parent + 1 for parent in parents))
+            offsets, paths = np.vstack([np.zeros(3), offsets]), [self.root * (1 - Y), self.root * Y]
+            rotations.insert(0, np.tile(np.eye(3), (len(self.root), 1, 1)))
+        tips = {preset.bone(name): tip for name, tip in own.tips.items()}
+        return Skeleton(names, parents, offsets, tips), Animation(dict(enumerate(rotations)), dict(enumerate(paths)))
 
 
 def shown_people(take: Take, path: Path) -> list[Person]:

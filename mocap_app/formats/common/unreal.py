@@ -19,20 +19,16 @@ from mocap_app.take import Take
 USUAL_RATE = 30
 
 
-def timed_motions(take: Take, path: Path, options: ExportOptions, progress: Progress) -> Iterator[tuple[Path, Motion]]:
-    """`each_motion`, with a rate and a length that Unreal accepts if the preset is Unreal's."""
-    if options.preset != "unreal":
-        return each_motion(take, path, options, progress)
-    motions = each_motion(take, path, at_whole_rate(take, options), progress)
-    return ((file_path, _with_whole_length(motion)) for file_path, motion in motions)
-
-
 def at_whole_rate(take: Take, options: ExportOptions) -> ExportOptions:
     return replace(options, fps=max(1, round(options.fps or steady_times(take)[1])))
 
 
-def _with_whole_length(motion: Motion) -> Motion:
-    """A motion at a whole rate, with its last pose held until one of Unreal's usual frames ends too."""
-    step, last = round(motion.fps) // math.gcd(round(motion.fps), USUAL_RATE), len(motion.root) - 1
-    rows = np.arange(step * max(1, math.ceil(last / step)) + 1).clip(max=last)
-    return replace(motion, root=motion.root[rows], rotations=motion.rotations[rows], present=motion.present[rows])
+def timed_motions(take: Take, path: Path, options: ExportOptions, progress: Progress) -> Iterator[tuple[Path, Motion]]:
+    """`each_motion`. For Unreal's preset it has a whole rate, and holds the last pose until a usual frame ends too."""
+    unreal = options.preset == "unreal"
+    for file_path, motion in each_motion(take, path, at_whole_rate(take, options) if unreal else options, progress):
+        if unreal:
+            step, last = round(motion.fps) // math.gcd(round(motion.fps), USUAL_RATE), len(motion.root) - 1
+            held = np.arange(step * max(1, math.ceil(last / step)) + 1).clip(max=last)
+            motion = replace(motion, **{name: getattr(motion, name)[held] for name in ("root", "rotations", "present")})
+        yield file_path, motion

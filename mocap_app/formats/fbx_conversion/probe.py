@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mocap_app.formats.characters.glb import Animation, Glb
+from mocap_app.formats.characters.glb import Glb
+from mocap_app.formats.common.motion import Animation
 from mocap_app.formats.fbx_conversion.records import Fbx, Record
 from mocap_app.kinematics.rotations import about, continuous_euler, from_quaternions
 

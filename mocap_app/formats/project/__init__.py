@@ -6,7 +6,7 @@ It is an uncompressed zip of `project.json` and the `.npy` arrays that it names:
 import json
 import zipfile
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from mocap_app.errors import MocapError
 from mocap_app.formats.project.codec import Decoder, check_take, encode
@@ -20,16 +20,7 @@ from mocap_app.take import Take
 
 SUFFIX = ".mocap"
 INDEX = "project.json"
-_DAMAGE = (
-    zipfile.BadZipFile,
-    ValueError,
-    TypeError,
-    LookupError,
-    AttributeError,
-    EOFError,
-    ArithmeticError,
-    RuntimeError,
-)
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, EOFError, ArithmeticError, RuntimeError, MemoryError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +47,11 @@ def save(take: Take, path: Path) -> None:
         kept = None if fingerprint(file) else foreign.get(file.name)
         return kept or link_to(file, path.parent, known_fingerprint)
 
-    model = Path(take.settings.model)
+    # A version 1 project may hold the path of another operating system. That class knows both kinds.
+    model, either = Path(take.settings.model), PureWindowsPath(take.settings.model)
     links = {"video": link(clip.last_seen, clip.fingerprint)}
-    if model.is_absolute() or model.is_file():
+    if either.root or (model.suffix and model.is_file()):  # A file that is called `app` is not that model's weights.
+        model = Path(either.as_posix()) if either.drive else model
         links["weights"], take = link(model), _with_model(take, model.name)
     take = _with_clip(take, replace(clip, path=Path(clip.last_seen.name)))
     with writing(path), atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
@@ -84,7 +77,7 @@ def load(path: Path) -> Take:
         check_take(take)
     except OSError as error:
         raise MocapError(f"{path}: cannot be read: {error.strerror or error}") from error
-    except (*_DAMAGE, MemoryError) as error:
+    except (zipfile.BadZipFile, *_DAMAGE) as error:
         raise MocapError(f"{path}: not a project, or a damaged one ({error})") from error
 
     folder = path.absolute().parent

@@ -40,6 +40,8 @@ class Decoder:
         self._archive = archive
         # Arrays are put in the app's order of joints, whatever the file's.
         self._orders = {axis: [index[key].index(name) for name in own] for axis, (key, own) in NAMES.items()}
+        if extra := [name for key, own in NAMES.values() for name in index[key] if name not in own]:
+            raise ValueError(f"{extra[0]} is an unknown joint")
         self._sizes = {axis: len(index[key]) for axis, (key, _) in NAMES.items()}
 
     def __call__(self, value: Any, kind: Any, key: str = "", sizes: dict[str, int] | None = None) -> Any:
@@ -57,8 +59,8 @@ class Decoder:
             case dict():
                 return {self(number, int): self(item, kind[int], key) for number, item in _expect(value, list, key)}
             case _ if kind in RECORDS:
-                if odd := _expect(value, dict, key).keys() ^ RECORDS[kind].keys():
-                    raise ValueError(f"{min(odd)} is missing from {key}, or unknown there")
+                if differing := _expect(value, dict, key).keys() ^ RECORDS[kind].keys():
+                    raise ValueError(f"{min(differing)} is missing from {key}, or unknown there")
                 own: dict[str, int] = {}
                 fields = {name: self(value[name], inner, name, own) for name, inner in RECORDS[kind].items()}
                 return kind(**{ATTRIBUTES.get((kind, name), name): field for name, field in fields.items()})
@@ -74,14 +76,14 @@ class Decoder:
             raise ValueError(f"{key} should be {shape} numbers, not {array.shape} of {array.dtype}")
         if (np.isinf(array) if kind.endswith("?") else ~np.isfinite(array)).any():
             raise ValueError(f"{key} holds values that are not numbers")
-        for place, axis in enumerate(axes):
-            if axis in self._orders and self._orders[axis] != [*range(shape[place])]:
-                array = array.take(self._orders[axis], place)
+        for position, axis in enumerate(axes):
+            if axis in self._orders and self._orders[axis] != [*range(shape[position])]:
+                array = array.take(self._orders[axis], position)
         return array
 
 
 def read_array(archive: ZipFile, name: str | np.ndarray) -> np.ndarray:
-    """A migration may have put an array in place of the name."""
+    """A migration may have put an array in position of the name."""
     if isinstance(name, np.ndarray):
         return name
     # Read whole, since only then does the archive test its checksum.
@@ -90,17 +92,14 @@ def read_array(archive: ZipFile, name: str | np.ndarray) -> np.ndarray:
 
 def check_take(take: Take) -> None:
     """Raises `ValueError` for values of the right types and shapes that make no sense together."""
-    count, tracks = len(take.times), (*take.observations.tracks.values(), *(person.track for person in take.people))
-    sizes = take.clip.width, take.clip.height, take.camera.focal, *(person.height for person in take.people)
+    count, people = len(take.times), take.people
+    tracks = *take.observations.tracks.values(), *(person.track for person in people)
+    sizes = take.clip.width, take.clip.height, take.camera.focal, *(person.height for person in people)
     if not count or not all(0 < size < math.inf for size in sizes):
         raise ValueError("a size is not a positive number")
     if not all((np.diff(times) > 0).all() for times in (take.times, take.clip.times)):
         raise ValueError("times do not rise")
-    for frames in (
-        np.array([0, *take.observations.cuts]),
-        *(track.frames for track in tracks),
-        *(p.frames for p in take.people),
-    ):
+    for frames in (np.array([0, *take.observations.cuts]), *(t.frames for t in tracks), *(p.frames for p in people)):
         if frames.dtype.kind != "i" or (np.diff([-1, *frames.tolist(), count]) <= 0).any():
             raise ValueError("frames do not rise within the clip")
 

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from glob import iglob
 from itertools import chain, islice
 from pathlib import Path
 
@@ -51,11 +52,11 @@ def last_path(link: Link) -> Path | None:
 
 
 def find(link: Link, folder: Path, old: Path | None) -> Path | None:
-    """Look where the file would be had it moved with the project, at its `old` path, and then beside the project."""
+    """Search where the file would be had it moved with the project, at its `old` path, and then beside the project."""
     if not link.fingerprint:
         return old if old and fingerprint(old) else None
     renamed = (other for other in folder.glob("*") if link.fingerprint.startswith(f"{_size(other)}-"))
-    places = chain(_moved_along(old, folder) if old else (), _as_far_away(link, folder), renamed)
+    places = chain(_moved_along(old, folder) if old else (), _at_same_distance(link, folder), renamed)
     return next((place for place in places if fingerprint(place) == link.fingerprint), None)
 
 
@@ -98,20 +99,13 @@ def _moved_along(old: Path, folder: Path) -> list[Path]:
     return [*(base / tail for base in (folder, *folder.parents) for tail in tails), old]
 
 
-def _as_far_away(link: Link, folder: Path) -> Iterator[Path]:
+def _at_same_distance(link: Link, folder: Path) -> Iterator[Path]:
     """Every place that lies as many folders up and down as the file did, whatever those folders are called."""
     level = [*(folder, *folder.parents)[link.up : link.up + 1]]
     for _ in range(min(link.down, MAX_DEPTH)):
-        level = [*islice((inner for outer in level for inner in _folders_in(outer)), MAX_FOLDERS)]
+        # Unlike `Path.glob`, it passes over hidden folders and any that cannot be read.
+        level = [*islice((up / name for up in level for name in iglob("*/", root_dir=up)), MAX_FOLDERS)]  # noqa: PTH207
     yield from (place / link.name for place in level)
-
-
-def _folders_in(folder: Path) -> list[Path]:
-    try:
-        with os.scandir(folder) as entries:
-            return [Path(entry) for entry in entries if entry.is_dir() and not entry.name.startswith(".")]
-    except OSError:
-        return []
 
 
 def _size(path: Path) -> int | None:
