@@ -203,7 +203,10 @@ def test_a_newer_file_asks_for_an_update(saved):
         project.load(saved[0])
 
 
-@pytest.mark.parametrize(("array", "cause"), [(np.array([{}]), "Object arrays"), (np.zeros(9), "times should be")])
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [(np.array([{}]), "Object arrays"), (np.zeros((3, 2)), "times should be"), (np.zeros(9), r"should be \(9, ")],
+)
 def test_pickles_and_arrays_of_the_wrong_shape_are_refused(saved, array, cause):
     file = io.BytesIO()
     np.save(file, array)
