@@ -6,7 +6,6 @@ Its axes are x right, y down and z forward. A ray is a point's x and y at z = 1.
 from dataclasses import dataclass
 from typing import Self
 
-import cv2
 import numpy as np
 
 
@@ -36,6 +35,8 @@ class Intrinsics:
         """For pixels (..., 2)."""
         rays = (pixels - self.matrix[:2, 2]) / self.matrix.diagonal()[:2]
         if self.distortion and rays.size:
+            import cv2  # Not at the top, as the window's thread imports this module.
+
             rays = cv2.undistortPoints(rays.reshape(-1, 1, 2), np.eye(3), np.array(self.distortion))
         return rays.reshape(pixels.shape)
 

@@ -114,10 +114,10 @@ def test_without_opengl_the_rest_works_and_the_window_s_thread_imports_no_heavy_
         assert not {"torch", "openvino", "av", "cv2"} & sys.modules.keys()
         user.open(saved)
         user.press("Right")
-        stage = user.workspace.stage
-        assert "OpenGL" in stage.note and not stage.solid.isEnabled()
-        assert (pixels(stage) == (0xE6, 0x9F, 0x00)).all(-1).sum() > 100  # The left side's sticks.
-        assert user.video.picture and len(user.video.sketches) == 2 and user.workspace.plots.readout.text()
+        viewport = user.workspace.viewport
+        assert "OpenGL" in viewport.note and not viewport.solid.isEnabled()
+        assert (pixels(viewport) == (0xE6, 0x9F, 0x00)).all(-1).sum() > 100  # The left side's sticks.
+        assert user.video.picture and len(user.video.poses) == 2 and user.workspace.plots.readout.text()
         user.quit()
     """
     assert run(script, clip, QT_XCB_GL_INTEGRATION="none") == 0
@@ -128,7 +128,7 @@ def test_plugins_appear_and_a_broken_one_is_reported(launch, saved, tmp_path):
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: extras\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text(
         "[mocap_app.detectors]\nsharp = extras:unused\nshattered = absent:thing\n"
-        "[mocap_app.lifters]\ntwin = mocap_app.lift.lifter:mott\n"
+        "[mocap_app.lifters]\ntwin = extras:unused\n"
         "[mocap_app.exporters]\nnames = extras:NAMES\n"
     )
     (tmp_path / "extras.py").write_text(
