@@ -10,7 +10,6 @@ from mocap_app import registry, runtime
 from mocap_app.detect import blazepose, crops
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detections
-from mocap_app.lift import lifter
 from mocap_app.pipeline.stages import reconstruct
 from mocap_app.progress import silent
 from mocap_app.runtime.torch_network import TorchNetwork
@@ -19,7 +18,7 @@ from mocap_app.video import Video
 
 def _forget():
     blazepose._load.cache_clear()
-    lifter._loaded.cache_clear()
+    registry._from_file.cache_clear()
 
 
 @contextmanager
