@@ -23,7 +23,7 @@ from tests.detect.tracking.test_tracking import assert_follows, shoot, walk
 # Part of the way in, it dawdles until a checkpoint has come due, and then waits to be killed.
 SLOW_CAPTURE = """
 import sys, time, mocap_app
-from mocap_app.system.files import cache_dir
+from mocap_app.system.cache import cache_dir
 stamps = []
 def progress(stage, done, total):
     if stage == "Finding people" and done > 8:
