@@ -1,5 +1,6 @@
 """MixSTE, and what the app does with any architecture that a plugin offers."""
 
+import json
 import sys
 import tomllib
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import save_file
 
 from mocap_app.errors import MocapError
 from mocap_app.lift import architectures, weights
@@ -60,6 +62,15 @@ def test_mixste_mixes_frames_and_keypoints_but_not_windows(mixste):
     joints, _, _ = mixste(configure(mixste, "default", ["window=9"]))(points, torch.zeros(2, 9, FRAME_CHANNELS))
     joints[0, 0, -1].sum().backward()
     assert points.grad[0].abs().sum(-1).all() and not points.grad[1].any()
+
+
+def test_mixste_loads_the_tensor_names_of_release_0_1(mixste, tmp_path):
+    model = mixste(configure(mixste, "default", ["window=9"])).half()
+    old = {"positional_embedding": "places", "temporal_embedding": "moments"}
+    tensors = {old.get(name, name): values.numpy() for name, values in model.state_dict().items()}
+    card = {"architecture": "mixste", "config": vars(model.config)}
+    save_file(tensors, path := tmp_path / "old.safetensors", {"mocap_app": json.dumps(card)})
+    torch.testing.assert_close(weights.load(path).state_dict(), model.float().state_dict())
 
 
 def test_mixste_is_trained_and_hosts_app(mixste, motion, tmp_path):
