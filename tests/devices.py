@@ -50,7 +50,9 @@ def plain_torch():
 def like_a_gpu(half=False):
     """A GPU's code on torch's CPU device, where 16 bits are slow."""
     return _loading(
-        lambda build, *_, rough=False, **__: TorchNetwork(build(), "cpu", ("mixed", "fp16")[rough] if half else "fp32")
+        lambda build, *_, half_precision=False, **__: TorchNetwork(
+            build(), "cpu", ("mixed", "fp16")[half_precision] if half else "fp32"
+        )
     )
 
 

@@ -77,7 +77,7 @@ def standing(count):
 
 
 def knee_bends(positions):
-    thigh, shank = np.diff(positions[:, LEGS[0].base : LEGS[0].end + 1], axis=1).swapaxes(0, 1)
+    thigh, shank = LEGS[0].bones(positions)
     return np.degrees(angle_between(thigh, shank))
 
 
