@@ -106,6 +106,8 @@ class MainWindow(QMainWindow):
             self.queue.add(clips)
 
     def _finish_loading(self, plugins: tasks.Plugins) -> None:
+        if self._may_close:  # The user has quit meanwhile, and the workers take no more jobs.
+            return
         self.workspace.finish_loading()
         self.workspace.settings.set_models(plugins.lifters, plugins.detectors)
         self.exports.exporters = plugins.exporters
