@@ -53,7 +53,7 @@ def refine(
             shifts[stale] = _compute([*compress(keyframes, stale)], refiner, clip, get_detector(), cache, progress)
             stale[:] = False
         else:
-            notes = ("The video is missing, so APP has not looked at what changed.",)
+            notes = ("The video is missing, so APP has not refined the poses that changed.",)
     own_shifts = np.split(shifts, np.cumsum([len(own) for own in by_segment]))
     segments = [_corrected(*each) for each in zip(lifted.segments, by_segment, own_shifts, strict=False)]
 

@@ -20,13 +20,13 @@ def warp_all(frames: Sequence[Planes], matrices: Sequence[np.ndarray], size: int
     """(B, size, size, 3) RGB bytes. A frame goes to the device once, as it was decoded, if it has a `coding`."""
     groups: dict[tuple[Coding, int], dict[Planes, dict[int, np.ndarray]]] = defaultdict(lambda: defaultdict(dict))
     parts: list[Tensor] = []
-    places = np.empty(len(frames), int)
+    positions = np.empty(len(frames), int)
     for item, (planes, matrix) in enumerate(zip(frames, matrices, strict=True)):
         if coding := planes.coding:
             halvings, shares = planes.locate(matrix)
             groups[coding, halvings][planes][item] = shares
         else:
-            places[item] = len(parts)
+            positions[item] = len(parts)
             parts.append(torch.as_tensor(planes.warp(matrix, size)[None], device=device))
     # torch counts both a view and a frame from -1 to 1.
     to_frame = np.array([[2, 0, -1], [0, 2, -1]])
@@ -36,11 +36,11 @@ def warp_all(frames: Sequence[Planes], matrices: Sequence[np.ndarray], size: int
         table, first = np.zeros((len(group), max(map(len, group.values())), 3, 3)), sum(map(len, parts))
         for row, own in enumerate(group.values()):
             table[row, : len(own)] = [*own.values()]
-            places[[*own]] = first + row * table.shape[1] + np.arange(len(own))
+            positions[[*own]] = first + row * table.shape[1] + np.arange(len(own))
         affine = torch.as_tensor((to_frame @ table @ from_view).reshape(-1, 2, 3).astype(np.float32), device=device)
         parts.append(_warp([*group], affine, coding, halvings, size))
     views = torch.cat(parts) if parts[1:] else parts[0]
-    return views if np.array_equal(places, range(len(views))) else views[places]
+    return views if np.array_equal(positions, range(len(views))) else views[positions]
 
 
 def _warp(frames: list[Planes], affine: Tensor, coding: Coding, halvings: int, size: int) -> Tensor:

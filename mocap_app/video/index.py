@@ -1,6 +1,6 @@
 """Which packet holds which frame, and when it is shown. Found by reading the file through once, without decoding.
 
-A packet's serial is its place in the file; a frame's index is its place in time.
+A packet's serial is its position in the file; a frame's index is its position in time.
 """
 
 from collections import Counter
@@ -39,11 +39,11 @@ class Index:
     key_stamps: np.ndarray
     """For each keyframe, the timestamp to seek to; NaN if it has none."""
     key_serials: dict[tuple[int | None, int], int]
-    """The serials of keyframes by their place in the file and size, to tell where a seek has landed."""
+    """The serials of keyframes by their position in the file and size, to tell where a seek has landed."""
     corrupt: bool
 
     def key_before(self, frame: int) -> int:
-        """The place in `keys` of the keyframe from which to decode this frame."""
+        """The index in `keys` of the keyframe from which to decode this frame."""
         # Counting starts one keyframe early, as frames that refer to the group before must be counted too.
         return max(0, int(np.searchsorted(self.key_frames, frame, "right")) - 1 - self.counted)
 
@@ -72,9 +72,9 @@ def build_index(path: Path, container: InputContainer, stream: av.VideoStream, p
         steps[steps > _CLOCK_JUMP] = step
     times = np.concatenate([[0.0], np.cumsum(steps)])
     limits.check_length(path, len(times), times[-1])
-    places = table[keys][["pos", "size"]].tolist()
+    extents = table[keys][["pos", "size"]].tolist()
     # An edit list may use a keyframe twice, and then it does not tell where a seek has landed.
-    uses = Counter(places)
+    uses = Counter(extents)
     return Index(
         times=times,
         frames=frames,
@@ -83,7 +83,7 @@ def build_index(path: Path, container: InputContainer, stream: av.VideoStream, p
         key_frames=np.maximum.accumulate(frames)[keys] + ~shown[keys],
         key_stamps=np.where(np.isnan(table["pts"]), table["dts"], table["pts"])[keys],
         key_serials={
-            place: int(key) for place, key in zip(places, keys, strict=True) if place[0] >= 0 and uses[place] == 1
+            extent: int(key) for extent, key in zip(extents, keys, strict=True) if extent[0] >= 0 and uses[extent] == 1
         },
         corrupt=bool(table["corrupt"].any()),
     )

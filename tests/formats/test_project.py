@@ -267,6 +267,17 @@ def test_a_folder_that_is_handed_on_finds_its_video_and_weights(saved, tmp_path,
     assert take.settings.model == str(tmp_path / "received/footage/mine.safetensors")
 
 
+def test_a_project_saved_while_its_weights_are_missing_still_knows_them(saved):
+    path, video = saved
+    weights = video.with_name("mine.safetensors")
+    weights.write_bytes(b"weights")
+    project.save(replace(project.load(path), settings=Settings(model=str(weights))), path)
+    weights.unlink()
+    project.save(project.load(path), path)
+    path.with_name("renamed.safetensors").write_bytes(b"weights")
+    assert project.load(path).settings.model == str(path.with_name("renamed.safetensors"))
+
+
 def test_a_project_that_comes_back_from_someone_without_the_video_still_finds_it(saved, tmp_path, monkeypatch):
     path, video = saved
     (tmp_path / "a/b/c").mkdir(parents=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from mocap_app.errors import MocapError
 from mocap_app.progress import Progress, silent
 
-USUAL_PLACES = (
+USUAL_PATHS = (
     (Path("/Applications"), "Blender*.app/Contents/MacOS/Blender"),
     (Path(os.environ.get("PROGRAMFILES", "C:/Program Files")), "Blender Foundation/*/blender.exe"),
 )
@@ -22,7 +22,7 @@ def find() -> str:
         if found := shutil.which(chosen):
             return found
         raise MocapError(f"{chosen}: MOCAP_BLENDER names this, but it is not a program")
-    installed = sorted(str(path) for folder, pattern in USUAL_PLACES for path in folder.glob(pattern))
+    installed = sorted(str(path) for folder, pattern in USUAL_PATHS for path in folder.glob(pattern))
     if found := shutil.which("blender") or max(installed, default=None):
         return found
     raise MocapError("FBX is written by Blender, which was not found; install it, or set MOCAP_BLENDER to its path")

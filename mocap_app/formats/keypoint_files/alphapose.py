@@ -11,8 +11,8 @@ def read(entries: list[dict[str, Any]]) -> Contents:
     pictures: dict[str, int] = {}
     detections = []
     for entry, points in zip(entries, to_points([entry["keypoints"] for entry in entries]), strict=True):
-        place = pictures.setdefault(stem(str(entry["image_id"])), len(pictures))
-        detections.append(ImportedDetection(place, _identity(entry.get("idx")), points))
+        index = pictures.setdefault(stem(str(entry["image_id"])), len(pictures))
+        detections.append(ImportedDetection(index, _identity(entry.get("idx")), points))
     return Contents(detections, list(pictures))
 
 

@@ -78,9 +78,9 @@ def _number(pictures: Sequence[str], clip: Clip | None) -> tuple[list[int], np.n
     if clip and clip.path.is_dir():
         from mocap_app.video.stills import images_in
 
-        places = {image.stem: place for place, image in enumerate(images_in(clip.path))}
-        if places.keys() >= {*pictures}:
-            return [places[picture] for picture in pictures], None
+        indices = {image.stem: index for index, image in enumerate(images_in(clip.path))}
+        if indices.keys() >= {*pictures}:
+            return [indices[picture] for picture in pictures], None
     return number_frames(pictures)
 
 

@@ -23,4 +23,4 @@ class ImportedDetection:
 class Contents:
     detections: list[ImportedDetection]
     pictures: Sequence[str] = ()
-    """If the file names its frames, the names without suffixes. A detection's `frame` is then a place in them."""
+    """If the file names its frames, the names without suffixes. A detection's `frame` is then an index into them."""

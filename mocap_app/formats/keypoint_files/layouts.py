@@ -76,9 +76,9 @@ _SAMPLE = 2000
 
 @cache
 def recognise(names: tuple[str, ...]) -> tuple[list[int], list[int]]:
-    """The places in `names` of the points that the app knows, and their places in `KEYPOINTS`."""
+    """The indices in `names` of the points that the app knows, and their indices in `KEYPOINTS`."""
     bare = [re.sub(r"[\W_]", "", normalize("NFKC", name).lower()) for name in names]
-    known = {_SPELLINGS[name]: place for place, name in reversed(list(enumerate(bare))) if name in _SPELLINGS}
+    known = {_SPELLINGS[name]: index for index, name in reversed(list(enumerate(bare))) if name in _SPELLINGS}
     if not any(KEYPOINTS[index].endswith(("shoulder", "hip")) for index in known):
         raise ValueError(f"no shoulder or hip among the points {list(names[:6])}; name them like left_shoulder")
     return list(known.values()), list(known)

@@ -28,10 +28,10 @@ def read(document: Any) -> Contents:
 
 
 def _rows(frame: int, instance: dict[str, Any]) -> np.ndarray:
-    places, scores = np.array(instance["keypoints"], float), np.array(instance["keypoint_scores"], float)
-    if places.shape != (*scores.shape, 2) or scores.ndim != 1:
-        raise ValueError(f"frame {frame} has keypoints of shape {places.shape}, not an x and a y for each score")
-    return np.column_stack([places, scores])
+    points, scores = np.array(instance["keypoints"], float), np.array(instance["keypoint_scores"], float)
+    if points.shape != (*scores.shape, 2) or scores.ndim != 1:
+        raise ValueError(f"frame {frame} has keypoints of shape {points.shape}, not an x and a y for each score")
+    return np.column_stack([points, scores])
 
 
 def _identity(instance: dict[str, Any]) -> str | None:

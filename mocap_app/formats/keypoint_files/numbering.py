@@ -54,7 +54,7 @@ def series(names: Sequence[str]) -> list[str]:
         if not columns or _timestamps(group) is not None:
             found |= dict.fromkeys(group, pattern)
             continue
-        counter = max(reversed(range(len(columns))), key=lambda place: len(set(columns[place])))
+        counter = max(reversed(range(len(columns))), key=lambda index: len(set(columns[index])))
         unique = len(group) > 2 and len(set(columns[counter])) == len(group)
         for name in group:
             parts = re.split(r"(\d+)", name)

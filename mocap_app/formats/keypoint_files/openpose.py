@@ -13,13 +13,13 @@ _ENDING = "_keypoints"
 def read(path: Path) -> Contents:
     """`path` is the folder, or any one file of the sequence."""
     files, owners, bodies = sequence(path), [], []
-    for place, file in enumerate(files):
+    for index, file in enumerate(files):
         try:
             for person in json.loads(file.read_bytes())["people"]:
                 # Some programs keep the place of a person who is not seen with an empty entry.
                 if person and (body := person.get("pose_keypoints") or person["pose_keypoints_2d"]):
                     identity = person.get("person_id", [-1])
-                    owners.append((place, None if identity in ([-1], -1) else str(identity)))
+                    owners.append((index, None if identity in ([-1], -1) else str(identity)))
                     bodies.append(body)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{file.name} is not a frame of OpenPose keypoints ({error})") from error

@@ -31,6 +31,8 @@ class SavedClip(Clip):
     last_seen: Path = Path()
     foreign: tuple[Link, ...] = ()
     """The links to files that only another machine knows, which are saved again as they came."""
+    weights: Link | None = None
+    """The project's link to the user's weights, whose fingerprint is saved again while they are missing."""
     origin: str = ""
     """The fingerprint of the project that it was opened from."""
 
@@ -52,7 +54,8 @@ def save(take: Take, path: Path) -> None:
     links = {"video": link(clip.last_seen, clip.fingerprint)}
     if either.root or (model.suffix and model.is_file()):  # A file that is called `app` is not that model's weights.
         model = Path(either.as_posix()) if either.drive else model
-        links["weights"], take = link(model), _with_model(take, model.name)
+        missing = clip.weights if clip.weights and clip.weights.name == model.name and not model.is_file() else None
+        links["weights"], take = link(model, missing.fingerprint if missing else ""), _with_model(take, model.name)
     take = _with_clip(take, replace(clip, path=Path(clip.last_seen.name)))
     with writing(path), atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         index = dict(NAMES.values()) | {name: encode(each, Link, archive) for name, each in links.items()}
@@ -87,7 +90,7 @@ def load(path: Path) -> Take:
     found, old = find(video, folder, old), old or folder / video.name
     foreign = tuple(link for link in (video, weights) if link and link.token and not last_path(link))
     known = vars(take.clip) | {"path": found or _missing(old), "last_seen": found or old}
-    clip = SavedClip(**known, fingerprint=video.fingerprint, foreign=foreign, origin=fingerprint(path))
+    clip = SavedClip(**known, fingerprint=video.fingerprint, foreign=foreign, weights=weights, origin=fingerprint(path))
     return _with_clip(take, clip)
 
 

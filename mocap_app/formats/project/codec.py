@@ -83,7 +83,7 @@ class Decoder:
 
 
 def read_array(archive: ZipFile, name: str | np.ndarray) -> np.ndarray:
-    """A migration may have put an array in position of the name."""
+    """A migration may have put an array in place of the name."""
     if isinstance(name, np.ndarray):
         return name
     # Read whole, since only then does the archive test its checksum.

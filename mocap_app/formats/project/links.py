@@ -56,8 +56,8 @@ def find(link: Link, folder: Path, old: Path | None) -> Path | None:
     if not link.fingerprint:
         return old if old and fingerprint(old) else None
     renamed = (other for other in folder.glob("*") if link.fingerprint.startswith(f"{_size(other)}-"))
-    places = chain(_moved_along(old, folder) if old else (), _at_same_distance(link, folder), renamed)
-    return next((place for place in places if fingerprint(place) == link.fingerprint), None)
+    candidates = chain(_moved_along(old, folder) if old else (), _at_same_distance(link, folder), renamed)
+    return next((path for path in candidates if fingerprint(path) == link.fingerprint), None)
 
 
 def fingerprint(file: Path) -> str:
@@ -100,12 +100,12 @@ def _moved_along(old: Path, folder: Path) -> list[Path]:
 
 
 def _at_same_distance(link: Link, folder: Path) -> Iterator[Path]:
-    """Every place that lies as many folders up and down as the file did, whatever those folders are called."""
+    """Every path that lies as many folders up and down as the file did, whatever those folders are called."""
     level = [*(folder, *folder.parents)[link.up : link.up + 1]]
     for _ in range(min(link.down, MAX_DEPTH)):
         # Unlike `Path.glob`, it passes over hidden folders and any that cannot be read.
         level = [*islice((up / name for up in level for name in iglob("*/", root_dir=up)), MAX_FOLDERS)]  # noqa: PTH207
-    yield from (place / link.name for place in level)
+    yield from (each / link.name for each in level)
 
 
 def _size(path: Path) -> int | None:

@@ -41,10 +41,10 @@ def pose_at(person: Person, frame: int, known: np.ndarray, mirrored: bool) -> Po
         return Pose2D(person, names, track.keypoints[row].copy(), known, seen, track.pinned[row])
     if row_of(person.frames, frame) is None:
         return None
-    place = np.interp(frame, track.frames, np.arange(len(track.frames)))
-    before, after = track.keypoints[int(place)], track.keypoints[int(np.ceil(place))]
+    between = np.interp(frame, track.frames, np.arange(len(track.frames)))
+    before, after = track.keypoints[int(between)], track.keypoints[int(np.ceil(between))]
     nothing = np.zeros(len(KEYPOINTS), bool)
-    return Pose2D(person, names, before + (after - before) * (place % 1), known, nothing, nothing)
+    return Pose2D(person, names, before + (after - before) * (between % 1), known, nothing, nothing)
 
 
 def draw(painter: QPainter, pose: Pose2D, points_2d: np.ndarray, chosen: bool) -> None:
