@@ -12,6 +12,7 @@ from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detections
 from mocap_app.pipeline.stages import reconstruct
 from mocap_app.progress import silent
+from mocap_app.runtime.protocol import concatenate
 from mocap_app.runtime.torch_network import TorchNetwork
 from mocap_app.video import Video
 
@@ -71,7 +72,7 @@ def through_crops_of(take, device="auto"):
         views = (
             [(Picture(video.frame(frame), clip), crop)] for frame, crop in zip(track.frames, track.crops, strict=True)
         )
-        images = runtime.concatenate([cut(view, detector.size, detector.tensor_device) for view in views])
+        images = concatenate([cut(view, detector.size, detector.tensor_device) for view in views])
     parts = [vars(detector.detect(images[first : first + 8])) for first in range(0, len(images), 8)]
     found = Detections(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "maps"})
     again = crops.place(found, track.crops, track.frames, clip.width, clip.height)

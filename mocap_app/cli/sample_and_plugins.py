@@ -11,14 +11,12 @@ from mocap_app.system.terminal import say
 
 
 def sample(out: Path) -> None:
-
     with writing(out), atomic(out) as draft:
         shutil.copyfile(RESOURCES / "sample.mp4", draft)
     print(out)
 
 
 def plugins() -> None:
-
     trainable, broken = architectures.load_all()
     print("Detectors:", ", ".join(registry.detectors()))
     print("Models:", ", ".join(registry.models()))

@@ -3,6 +3,7 @@
 import argparse
 import pkgutil
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -110,9 +111,7 @@ _STEPS, _CLIPS = _whole(1, 10**8), _whole(1, 100_000)
 
 
 def _rate(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < (rate := float(text)) <= 1:
             return rate
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"must be a number above 0 and at most 1, not {text!r}")

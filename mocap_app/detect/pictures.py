@@ -7,7 +7,7 @@ import numpy as np
 
 from mocap_app.detect import crops, schedule
 from mocap_app.observations import Clip
-from mocap_app.runtime import Array, suppress_out_of_memory
+from mocap_app.runtime.protocol import Array, suppress_out_of_memory
 from mocap_app.video import Frame
 from mocap_app.video.planes import Planes
 

@@ -6,6 +6,7 @@ import shutil
 import stat
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from mocap_app.errors import MocapError
@@ -106,12 +107,9 @@ def _publish(drafts: dict[Path, Path]) -> None:
     with ExitStack() as undo:
         for count, (path, draft) in enumerate(drafts.items(), 1):
             with writing(path):
-                backup = None
+                restore: Callable[[], object] = path.unlink
                 if path.exists() and count < len(drafts):
-                    backup = Path(shutil.copy2(path, draft.with_name(f"{draft.name}.old")))
+                    restore = partial(Path(shutil.copy2(path, draft.with_name(f"{draft.name}.old"))).replace, path)
                 put_in_place(draft, path)
-                if backup:
-                    undo.callback(backup.replace, path)
-                else:
-                    undo.callback(path.unlink)
+                undo.callback(restore)
         undo.pop_all()

@@ -7,6 +7,7 @@ from PySide6.QtCore import QByteArray, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from mocap_app import registry
 from mocap_app.gui import theme
 from mocap_app.gui.controllers.actions import Actions
 from mocap_app.gui.controllers.capture import CaptureController
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class MainWindow(QMainWindow):
-    _preloaded = Signal(object)
+    _preloaded = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -95,7 +96,8 @@ class MainWindow(QMainWindow):
     def start(self) -> None:
         """Come on screen, then load the rest in the background. A file that is opened meanwhile is read after that."""
         self.show()
-        self.files.reader.enqueue(lambda: self._preloaded.emit(tasks.preload()))
+        self.files.reader.enqueue(tasks.preload)
+        self.files.reader.enqueue(self._preloaded.emit)
 
     def open_paths(self, paths: list[Path]) -> None:
         """Open one file or folder of images. Several files, or a folder of videos, go to the queue."""
@@ -105,17 +107,16 @@ class MainWindow(QMainWindow):
         else:
             self.queue.add(clips)
 
-    def _finish_loading(self, plugins: tasks.Plugins) -> None:
+    def _finish_loading(self) -> None:
         if self._may_close:  # The user has quit meanwhile, and the workers take no more jobs.
             return
         self.workspace.finish_loading()
-        self.workspace.settings.set_models(plugins.lifters, plugins.detectors)
-        self.exports.exporters = plugins.exporters
-        self.queue.set_exporters(plugins.exporters)
+        self.workspace.settings.set_models(registry.models(), registry.detectors())
+        self.queue.set_exporters(registry.exporters())
         self.status.follow_device()
-        if plugins.broken:
+        if broken := registry.broken():
             advice = "Update or uninstall it. Everything else works as usual."
-            self.banners.show_message("plugins", "\n".join([*plugins.broken, advice]))
+            self.banners.show_message("plugins", "\n".join([*broken, advice]))
 
     def _set_panel_visible(self, title: str, visible: bool) -> None:
         """The inspector is slow to import, so it is made when one of its panels is first seen."""

@@ -1,9 +1,7 @@
 """Finds what the networks were given for a frame, and runs them on it again."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -62,13 +60,12 @@ class _LiftedTake:
         return keyframes, np.array([each.frame for each in keyframes])
 
 
-class Inspector:
+class Inspector(AbstractContextManager["Inspector"]):
     """Keeps the video, the detector and the last take's poses between calls, so that the next frame is quick."""
 
     def __init__(self) -> None:
         self._lifted: _LiftedTake | None = None
-        self._open = ExitStack()
-        self._videos: dict[Path, Video] = {}
+        self._footage: Video | None = None
         self._detectors: dict[tuple[str, str], Detector] = {}
 
     def inspect(self, take: Take, person: int, frame: int, progress: Progress = silent) -> Inspection:
@@ -104,12 +101,11 @@ class Inspector:
         return Inspection(person, frame, sampling, ({"app": own} if own else {}) | attention, tuple(notes))
 
     def _video(self, take: Take, progress: Progress) -> Video:
-        path = take.clip.path
-        if path not in self._videos:
-            self._open.close()
-            self._videos.clear()
-            self._videos[path] = self._open.enter_context(Video(path, progress))
-        return self._videos[path]
+        if self._footage and self._footage.clip.path != take.clip.path.absolute():
+            self._footage.close()
+            self._footage = None
+        self._footage = self._footage or Video(take.clip.path, progress)
+        return self._footage
 
     def _detector(self, take: Take, progress: Progress) -> Detector:
         key = take.settings.detector, take.settings.device
@@ -119,12 +115,9 @@ class Inspector:
 
     def close(self) -> None:
         """Release the take and its video. The inspector can be used again."""
-        self._open.close()
-        self._videos.clear()
-        self._lifted = None
-
-    def __enter__(self) -> Self:
-        return self
+        if self._footage:
+            self._footage.close()
+        self._lifted = self._footage = None
 
     def __exit__(self, *exception: object) -> None:
         self.close()

@@ -13,7 +13,7 @@ from mocap_app.kinematics.rotations import FLIP, rotate
 from mocap_app.lift import inputs, protocol
 from mocap_app.lift.inputs import RATE, Inputs
 from mocap_app.lift.protocol import Lifter
-from mocap_app.runtime import batch_size
+from mocap_app.runtime.protocol import batch_size
 
 _CACHED_FRAMES = 45_000
 """Enough for the overlapping windows of ten minutes of one person."""

@@ -16,6 +16,7 @@ from mocap_app.correct.splice import splice
 from mocap_app.edits import Edit, Hide, Trim, unused_number
 from mocap_app.errors import MocapError, NobodyFound
 from mocap_app.formats import keypoint_files, project
+from mocap_app.formats.export import export as run_exporters
 from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Observations
 from mocap_app.pipeline import outputs
@@ -131,7 +132,7 @@ def add_person(take: Take, frame: int, box: Sequence[float], progress: Progress 
 
 def export(take: Take, path: Path, options: ExportOptions, progress: Progress = silent) -> list[Path]:
     """Write the format that the name's suffix stands for. Gives every file written."""
-    return outputs.write(take, [path], options, progress)
+    return run_exporters(take, outputs.exporters_for([path]), options, progress)
 
 
 def _check_names(choices: dict[str, Any], holder: type[Settings | ExportOptions], kind: str) -> None:

@@ -1,14 +1,14 @@
 """Which files a job writes and in what formats, settled and checked before the work starts."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mocap_app import registry
 from mocap_app.errors import MocapError
-from mocap_app.formats import Exporter, export, format_of, project
+from mocap_app.formats import Exporter, format_of, project
 from mocap_app.formats.options import ExportOptions
-from mocap_app.progress import Progress, silent
+from mocap_app.progress import Progress
 from mocap_app.take import Take
 
 
@@ -55,17 +55,6 @@ def check_clashes(jobs: Sequence[tuple[Path, Sequence[Path]]], also_read: Iterab
                 both = "is named twice" if makers[identity] == source else f"would come from {makers[identity]} too"
                 raise MocapError(f"{path}: this output of {source} {both}")
             makers[identity] = source
-
-
-def write(
-    take: Take,
-    paths: Iterable[Path],
-    options: ExportOptions,
-    progress: Progress = silent,
-    confirmed: Collection[Path] = (),
-) -> list[Path]:
-    """All of the files, or none."""
-    return export.export(take, exporters_for(paths), options, progress, confirmed=confirmed)
 
 
 def _identity(path: Path) -> object:

@@ -17,7 +17,7 @@ from mocap_app.refine.feature_cache import FeatureCache
 from mocap_app.refine.inputs import RefinerInputs, interpolate_shifts
 from mocap_app.refine.keyframes import Keyframe, inputs_of, keyframes_of
 from mocap_app.refine.protocol import Refiner
-from mocap_app.runtime import Array, batch_size, concatenate, tensor_device
+from mocap_app.runtime.protocol import Array, batch_size, concatenate, tensor_device
 from mocap_app.settings import Settings
 from mocap_app.skeleton import JOINTS
 from mocap_app.take import Refinement

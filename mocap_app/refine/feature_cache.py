@@ -9,7 +9,7 @@ import numpy as np
 from mocap_app.detect import feature_maps
 from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector
-from mocap_app.runtime import Array, concatenate, suppress_out_of_memory, tensor_device, to_host
+from mocap_app.runtime.protocol import Array, concatenate, suppress_out_of_memory, tensor_device, to_host
 from mocap_app.system.cache import scratch_file
 
 _MOST_BYTES = 8e9

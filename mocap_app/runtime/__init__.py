@@ -6,33 +6,12 @@ from typing import TYPE_CHECKING
 
 from mocap_app.runtime.devices import choose_device, device_name
 from mocap_app.runtime.openvino_network import OpenVinoNetwork
-from mocap_app.runtime.protocol import (
-    Array,
-    Network,
-    batch_size,
-    concatenate,
-    suppress_out_of_memory,
-    tensor_device,
-    to_device_of,
-    to_host,
-)
+from mocap_app.runtime.protocol import Array, Network, to_host
 
 if TYPE_CHECKING:
     import torch
 
-__all__ = [
-    "Array",
-    "Network",
-    "batch_size",
-    "choose_device",
-    "concatenate",
-    "device_name",
-    "load",
-    "suppress_out_of_memory",
-    "tensor_device",
-    "to_device_of",
-    "to_host",
-]
+__all__ = ["Array", "Network", "choose_device", "device_name", "load", "to_host"]
 
 
 def load(

@@ -32,11 +32,6 @@ _SETUP_LOCK = threading.Lock()
 """OpenVINO's bindings set themselves up at each first call, and two threads that meet there deadlock on the GIL."""
 
 
-def _is_channels_last(array: np.ndarray) -> bool:
-    """Maps (B, C, H, W) that are stored as (B, H, W, C) are passed without reordering."""
-    return array.ndim == 4 and not array.flags.c_contiguous and array.transpose(0, 2, 3, 1).flags.c_contiguous
-
-
 def _openvino() -> ModuleType:
     # OpenVINO sends usage data when it is imported, unless this package cannot be.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
@@ -64,12 +59,6 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], precision
         round_to_bf16(module.eval(), given)
     with warnings.catch_warnings(action="ignore"):  # The tracer warns that shapes are fixed, as they are meant to be.
         model = openvino.convert_model(module.eval(), example_input=given, input=[list(a.shape) for a in example])
-    steps = openvino.preprocess.PrePostProcessor(model)
-    for index, array in enumerate(example):
-        if _is_channels_last(array):
-            steps.input(index).tensor().set_layout(openvino.Layout("NHWC"))
-            steps.input(index).model().set_layout(openvino.Layout("NCHW"))
-    model = steps.build()
     exact: set[str] = set()
     for node in model.get_ordered_ops():
         sources = {value.get_node().get_name() for value in node.input_values()}
@@ -83,11 +72,6 @@ def _convert(module: "torch.nn.Module", example: Sequence[np.ndarray], precision
 def _checksum(blob: bytes) -> bytes:
     """The cached file starts with it. OpenVINO checks nothing, and gives wrong outputs or crashes on a damaged one."""
     return zlib.crc32(blob).to_bytes(4)
-
-
-def _save(blob: bytes, path: Path) -> None:
-    with caching(path.parent), atomic(path) as draft, draft.open("wb") as file:
-        file.writelines([_checksum(blob), blob])
 
 
 def _load(path: Path) -> bytes | None:
@@ -111,12 +95,11 @@ class OpenVinoNetwork:
         sources: Sequence[Path],
         half_precision: bool,
     ) -> None:
-        layouts = [(array.shape, _is_channels_last(array)) for array in example]
-        digest = hashlib.sha256(f"{_openvino().get_version()} {layouts}".encode())
+        digest = hashlib.sha256(f"{_openvino().get_version()} {[array.shape for array in example]}".encode())
         for source in (*sources, Path(__file__), Path(__file__).with_name("gptq.py")):
             digest.update(source.read_bytes())
         self._folder = cache_dir() / "compiled" / f"{name}-{digest.hexdigest()[:16]}"
-        self._half_precision, self._channels_last = half_precision, [last for _, last in layouts]
+        self._half_precision = half_precision
         self._convert = lambda: _convert(build(), example, self._precision)
         self._lock = threading.Lock()
         converted = None
@@ -149,7 +132,9 @@ class OpenVinoNetwork:
             options = {"INFERENCE_PRECISION_HINT": self._precision, "NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
             if converted is not None:
                 model = _core().compile_model(converted, "CPU", options)
-                _save(model.export_model().getvalue(), self._path)
+                exported = model.export_model().getvalue()
+                with caching(self._folder), atomic(self._path) as draft:
+                    draft.write_bytes(_checksum(exported) + exported)
             elif blob := _load(self._path):
                 model = _core().import_model(blob, "CPU", options)
             else:
@@ -173,7 +158,6 @@ class OpenVinoNetwork:
 
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
         count = len(arrays[0])
-        given = [a.transpose(0, 2, 3, 1) if last else a for a, last in zip(arrays, self._channels_last, strict=True)]
         with self._lock:
             requests = self._requests
         held = [requests.get()]
@@ -188,7 +172,7 @@ class OpenVinoNetwork:
                 if item >= 0:
                     request.finish(results, item)
                 if item + len(held) < count:
-                    request.start(given, item + len(held), blocking=count == 1)
+                    request.start(arrays, item + len(held))
         finally:
             for request in held:
                 requests.put(request)
@@ -208,19 +192,14 @@ class _Request:
 
     def warm_up(self) -> None:
         """Make the first of each call that threads will later make at once. See `_SETUP_LOCK`."""
-        for blocking in (True, False):
-            self.start([np.zeros_like(buffer) for buffer in self._inputs], 0, blocking)
+        self.start([np.zeros_like(buffer) for buffer in self._inputs], 0)
         self._request.wait()
 
-    def start(self, arrays: Sequence[np.ndarray], item: int, blocking: bool) -> None:
-        """`blocking` runs it on the caller's thread, which is quicker than handing it to another and waiting."""
+    def start(self, arrays: Sequence[np.ndarray], item: int) -> None:
         self._request.wait()  # A call that was interrupted may have left it running.
         for buffer, array in zip(self._inputs, arrays, strict=True):
             buffer[0] = array[item]
-        if blocking:
-            self._request.infer(share_outputs=True)
-        else:
-            self._request.start_async()
+        self._request.start_async()
 
     def finish(self, results: Sequence[np.ndarray], item: int) -> None:
         self._request.wait()

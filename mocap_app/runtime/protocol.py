@@ -35,17 +35,13 @@ def batch_size(owner: object) -> int:
     return 64 if tensor_device(owner) else 8
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
-    return "out of memory" in str(error)  # Only CUDA has a class for it.
-
-
 @contextmanager
 def suppress_out_of_memory() -> Iterator[None]:
     """Leaves the block where the device runs out of memory, so that what follows can do without it."""
     try:
         yield
     except RuntimeError as error:
-        if not is_out_of_memory(error):
+        if "out of memory" not in str(error):  # Only CUDA has a class for it.
             raise
 
 

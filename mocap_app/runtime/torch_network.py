@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from mocap_app.errors import MocapError
 from mocap_app.runtime import cuda_graph
-from mocap_app.runtime.protocol import EXACT, Array, concatenate, is_out_of_memory
+from mocap_app.runtime.protocol import EXACT, Array, concatenate, suppress_out_of_memory
 
 _Outputs = tuple[Sequence[Tensor], Tensor]
 """A module's outputs, and those for the host concatenated (B, n), as each copy has to wait for the device."""
@@ -32,32 +32,28 @@ class TorchNetwork:
                     part.register_forward_pre_hook(lambda _, inputs: tuple(each.float() for each in inputs))
                 else:
                     part.half()
-        try:
-            module.to(device)
-        except RuntimeError as error:
-            if not is_out_of_memory(error):
-                raise
-            raise self._out_of_memory() from error
         self._graphed = precision == "fp16" and device == "cuda"
         self._graphs: dict[int, cuda_graph.CudaGraph] = {}
         self._max_batch = max(cuda_graph.SIZES) if self._graphed else sys.maxsize
         self._lock = threading.Lock()
+        with suppress_out_of_memory():
+            module.to(device)
+            return
+        raise self._out_of_memory()
 
     def __call__(self, *arrays: Array) -> list[Array]:
         parts, done = [], 0
         with self._lock, torch.inference_mode():
             while done < len(arrays[0]):
                 count = min(self._max_batch, len(arrays[0]) - done)
-                try:
+                with suppress_out_of_memory():
                     parts.append(self._run([array[done : done + count] for array in arrays]))
                     done += count
-                except RuntimeError as error:
-                    if not is_out_of_memory(error):
-                        raise
-                    if (tried := self._padded(count)) == 1:
-                        raise self._out_of_memory() from error
-                    self._max_batch = tried // 2
-                    self._graphs.clear()
+                    continue
+                if (tried := self._padded(count)) == 1:
+                    raise self._out_of_memory()
+                self._max_batch = tried // 2
+                self._graphs.clear()
         return parts[0] if len(parts) == 1 else [concatenate(pieces) for pieces in zip(*parts, strict=True)]
 
     def _run(self, arrays: list[Array]) -> list[Array]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import sys
 import uuid
@@ -21,6 +22,11 @@ RESOURCES = PACKAGE / "resources" if (PACKAGE / "resources").is_dir() else PACKA
 def state_dir() -> Path:
     """The folder for what the app remembers between runs and cannot compute again."""
     return platformdirs.user_state_path("mocap-app", appauthor=False)
+
+
+def natural_order(name: str) -> list[int | str]:
+    """A key that sorts names as a person counts: 2 before 10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]
 
 
 def digest(path: Path) -> str:

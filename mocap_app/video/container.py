@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -69,10 +70,8 @@ def declared_seconds(stream: av.VideoStream) -> float:
 
 def packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
     """The stream's packets from where the file stands, as far as they can be read."""
-    try:
+    with suppress(av.FFmpegError):
         yield from (packet for packet in container.demux(stream) if packet.size)
-    except av.FFmpegError:
-        return
 
 
 def display(stream: av.VideoStream, picture: av.VideoFrame) -> Display:

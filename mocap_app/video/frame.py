@@ -1,7 +1,8 @@
 """From a decoded picture to what a player shows: RGB, progressive, tone-mapped, with square pixels, upright."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 
 import av
 import cv2
@@ -10,19 +11,11 @@ from av.video.reformatter import Interpolation, VideoReformatter
 
 from mocap_app.video import hdr
 
-_SCALERS_KEPT = 8
 
-
-class _Scalers(threading.local):
+@lru_cache(maxsize=32)
+def _scaler(display: "Display", size: tuple[int, int], thread: int) -> VideoReformatter:
     """A scaler costs more to set up than to run, and cannot be shared, so each thread keeps one for each size."""
-
-    def __init__(self) -> None:
-        self._by_size: dict[tuple[int, int], VideoReformatter] = {}
-
-    def get(self, size: tuple[int, int]) -> VideoReformatter:
-        if len(self._by_size) > _SCALERS_KEPT:
-            self._by_size.clear()
-        return self._by_size.setdefault(size, VideoReformatter())
+    return VideoReformatter()
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +33,6 @@ class Display:
     """1 if an interlaced picture's odd rows were filmed first."""
     transfer: int = 0
     """FFmpeg's number for the transfer function, which tells HDR."""
-    _scalers: _Scalers = field(default_factory=_Scalers)
-
-    def rgb(self, picture: av.VideoFrame | None, max_side: int | None) -> np.ndarray:
-        width, height = self.fitted(max_side)
-        if picture is None:
-            return np.zeros((height, width, 3), np.uint8)
-        return self.turned(self.colours(picture, (height, width) if self.transposed else (width, height)))
 
     def fitted(self, max_side: int | None) -> tuple[int, int]:
         """The width and height, shrunk if need be."""
@@ -57,7 +43,8 @@ class Display:
         """RGB bytes at that size, the way round that they are stored."""
         is_hdr = self.transfer in hdr.TRANSFERS
         layout = "rgb48le" if is_hdr else "rgb24"
-        scaled = self._scalers.get(size).reformat(picture, *size, layout, interpolation=Interpolation.AREA, threads=1)
+        scaler = _scaler(self, size, threading.get_ident())
+        scaled = scaler.reformat(picture, *size, layout, interpolation=Interpolation.AREA, threads=1)
         # A picture that needed no conversion is still the decoder's, and the caller may draw on what it gets.
         rgb: np.ndarray = scaled.to_ndarray().copy() if scaled is picture else scaled.to_ndarray()
         if picture.interlaced_frame:
@@ -95,4 +82,8 @@ class Frame:
 
     def rgb(self, max_side: int | None = None) -> np.ndarray:
         """A new (H, W, 3) array of bytes, shrunk if need be to fit `max_side`. Black if the picture is lost."""
-        return self.display.rgb(self.picture, max_side)
+        display = self.display
+        width, height = display.fitted(max_side)
+        if self.picture is None:
+            return np.zeros((height, width, 3), np.uint8)
+        return display.turned(display.colours(self.picture, (height, width) if display.transposed else (width, height)))

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,17 +16,14 @@ _Box = tuple[bytes, int, int]
 
 def track_focal(path: Path) -> float | None:
     """The 35 mm equivalent focal length in a MOV or MP4 file, if a track states one."""
-    with path.open("rb") as file:
-        try:
-            for meta in _find(file, (b"", 0, path.stat().st_size), b"moov", b"trak", b"meta"):
-                for keys in _find(file, meta, b"keys"):
-                    # A version and a count come before the keys, and each value is filed under its key's number.
-                    for number, key in enumerate(_children(file, (b"", keys[1] + 8, keys[2])), 1):
-                        if _content(file, key) == FOCAL_KEY.encode():
-                            data = next(_find(file, meta, b"ilst", number.to_bytes(4), b"data"), None)
-                            return _number(_content(file, data)) if data else None
-        except (ValueError, struct.error):
-            pass
+    with path.open("rb") as file, suppress(ValueError, struct.error):
+        for meta in _find(file, (b"", 0, path.stat().st_size), b"moov", b"trak", b"meta"):
+            for keys in _find(file, meta, b"keys"):
+                # A version and a count come before the keys, and each value is filed under its key's number.
+                for number, key in enumerate(_children(file, (b"", keys[1] + 8, keys[2])), 1):
+                    if _content(file, key) == FOCAL_KEY.encode():
+                        data = next(_find(file, meta, b"ilst", number.to_bytes(4), b"data"), None)
+                        return _number(_content(file, data)) if data else None
     return None
 
 

@@ -1,6 +1,5 @@
 """A photo, or a folder of numbered images, as a source of numbered pictures."""
 
-import re
 import warnings
 from collections.abc import Generator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from mocap_app.errors import MocapError
 from mocap_app.observations import Clip
+from mocap_app.system.files import natural_order
 from mocap_app.video import limits
 from mocap_app.video.frame import Display
 
@@ -25,13 +25,8 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def images_in(folder: Path) -> list[Path]:
-    """In the order in which a person would count them: 2 before 10."""
-
-    def natural(path: Path) -> list[int | str]:
-        return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", path.name))]
-
     images = (path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith("."))
-    return sorted(images, key=natural)
+    return sorted(images, key=lambda path: natural_order(path.name))
 
 
 class Stills:

@@ -5,11 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Self
 from weakref import WeakSet
 
 from mocap_app.errors import MocapError
@@ -28,7 +27,7 @@ _PIXEL_RATE = 70e6
 Reader = MovieReader | stills.Stills
 
 
-class Video:
+class Video(AbstractContextManager["Video"]):
     """A video file, a folder of numbered images or a photo. Frame N is the same picture however it is reached."""
 
     def __init__(self, path: str | os.PathLike[str], progress: Progress = silent) -> None:
@@ -139,9 +138,6 @@ class Video:
             if self._reader:
                 self._reader.close()
                 self._reader = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()

@@ -1,8 +1,8 @@
 """Writing H.264 that any player opens."""
 
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
 
 import av
 import numpy as np
@@ -11,7 +11,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 _BT709 = 1
 
 
-class VideoWriter:
+class VideoWriter(AbstractContextManager["VideoWriter"]):
     """An MP4 at a constant rate. H.264 needs even sides, so an odd one gains a copy of its last row or column."""
 
     def __init__(
@@ -42,12 +42,6 @@ class VideoWriter:
         self._count += 1
         self._file.mux(self._stream.encode(picture))
 
-    def close(self) -> None:
+    def __exit__(self, *exception: object) -> None:
         with self._file:
             self._file.mux(self._stream.encode(None))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()

@@ -12,10 +12,9 @@ from PySide6.QtTest import QTest
 from mocap_app import pipeline
 from mocap_app.edits import Hide, Rename, SwapSides
 from mocap_app.formats import EXPORTERS, project
+from mocap_app.formats.export import export
 from mocap_app.formats.options import ExportOptions
 from mocap_app.gui.dialogs.export import ExportDialog
-from mocap_app.gui.workers import tasks
-from mocap_app.progress import silent
 from mocap_app.registry import SHIPPED
 from tests.command import mocap
 from tests.gui.driver import LEFT, click, pause, pick, pressing, typing, wait_until
@@ -185,7 +184,7 @@ def test_the_dialog_names_the_files_that_are_written(user, take, clip, tmp_path,
     dialog.describe(take)
     dialog.format.select(name)
     path = tmp_path / f"out{EXPORTERS[name].suffix}"
-    written = tasks.export(take.during(range(4, 8)), path, EXPORTERS[name], ExportOptions(), (), silent)
+    written = export(take.during(range(4, 8)), {path: EXPORTERS[name]}, ExportOptions())
     assert sorted(written) == sorted(dialog.files(path))
 
 

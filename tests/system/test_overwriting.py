@@ -12,6 +12,7 @@ import pytest
 from mocap_app import MocapError
 from mocap_app.edits import Rename
 from mocap_app.formats import project
+from mocap_app.formats.export import export
 from mocap_app.formats.options import ExportOptions
 from mocap_app.pipeline import outputs
 from mocap_app.system.files import atomic, state_dir
@@ -76,7 +77,7 @@ def test_an_edited_export_is_replaced_only_if_the_user_confirms_it(name):
     with pytest.raises(MocapError, match=f"{name}: was changed"):
         pair(4).export("out.bvh")
     assert contents() == before
-    outputs.write(pair(4), [Path("out.bvh")], ExportOptions(), confirmed=[Path(name)])
+    export(pair(4), outputs.exporters_for([Path("out.bvh")]), ExportOptions(), confirmed=[Path(name)])
     assert b"Frames: 4" in contents()[name]
 
 

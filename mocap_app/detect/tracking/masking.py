@@ -11,7 +11,7 @@ from mocap_app.detect.pictures import Picture, cut
 from mocap_app.detect.protocol import Detector, PersonFinder
 from mocap_app.keypoints import pairs
 from mocap_app.kinematics.pose_similarity import body_size
-from mocap_app.runtime import Array, tensor_device, to_device_of, to_host
+from mocap_app.runtime.protocol import Array, tensor_device, to_device_of, to_host
 
 _TRUNK = np.array(pairs("shoulder", "hip"))[[0, 1, 3, 2]]
 _LIMBS = np.column_stack([pairs("shoulder", "elbow", "hip", "knee"), pairs("elbow", "wrist", "knee", "ankle")])

@@ -12,10 +12,6 @@ def read(entries: list[dict[str, Any]]) -> Contents:
     detections = []
     for entry, points in zip(entries, to_points([entry["keypoints"] for entry in entries]), strict=True):
         index = pictures.setdefault(stem(str(entry["image_id"])), len(pictures))
-        detections.append(ImportedDetection(index, _identity(entry.get("idx")), points))
+        idx = entry.get("idx")  # Without `--pose_track`, everyone's is 0 or a list of zeros.
+        detections.append(ImportedDetection(index, str(idx) if idx and not isinstance(idx, list) else None, points))
     return Contents(detections, list(pictures))
-
-
-def _identity(idx: object) -> str | None:
-    """Without `--pose_track`, everyone's is 0 or a list of zeros."""
-    return str(idx) if idx and not isinstance(idx, list) else None

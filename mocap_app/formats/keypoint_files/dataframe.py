@@ -5,7 +5,6 @@ pandas would unpickle parts of the file, and so run whatever code they name. Her
 
 import math
 import pickletools
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +16,8 @@ Label = tuple[str, ...]
 """A name for each level."""
 
 
-@dataclass(frozen=True, eq=False)
-class DataFrame:
-    index: list[str]
-    """Each row's label, at its last level."""
-    columns: list[Label]
-    values: np.ndarray
-
-
-def read(path: Path) -> DataFrame:
+def read(path: Path) -> tuple[list[str], list[Label], np.ndarray]:
+    """Each row's label at its last level, the columns' labels, and the values."""
     import h5py
 
     with path.open("rb") as stream:
@@ -41,7 +33,7 @@ def read(path: Path) -> DataFrame:
         if values.dtype.kind not in "fiu" or values.shape != (len(index), len(labels)):
             raise ValueError("its columns are not all numbers; save it from DeepLabCut as CSV")
     columns = [label for labels, _ in blocks for label in labels]
-    return DataFrame(index, columns, np.hstack([values for _, values in blocks], dtype=float))
+    return index, columns, np.hstack([values for _, values in blocks], dtype=float)
 
 
 Blocks = list[tuple[list[Label], np.ndarray]]

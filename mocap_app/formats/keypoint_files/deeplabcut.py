@@ -26,16 +26,12 @@ People = dict[str, tuple[list[str], np.ndarray]]
 
 
 def read_hdf(path: Path) -> Contents:
-    table = dataframe.read(path)
-    header = dict(zip(("coords", "bodyparts", "individuals"), _levels(table.columns), strict=False))
+    index, columns, values = dataframe.read(path)
+    levels = [list(level) for level in zip(*columns, strict=True)][1:]  # The first is the scorer's.
+    header = dict(zip(("coords", "bodyparts", "individuals"), reversed(levels), strict=False))
     if "bodyparts" not in header or not (people := _people(header)):
         raise ValueError("not DeepLabCut's predictions: its columns are not the x, y and likelihood of body parts")
-    return _contents({f"row {row}": label for row, label in enumerate(table.index, 1)}, table.values, people)
-
-
-def _levels(columns: list[dataframe.Label]) -> list[list[str]]:
-    """From the last up to the first, which is the scorer's."""
-    return [list(level) for level in zip(*columns, strict=True)][:0:-1]
+    return _contents({f"row {row}": label for row, label in enumerate(index, 1)}, values, people)
 
 
 def read_csv(path: Path) -> Contents:

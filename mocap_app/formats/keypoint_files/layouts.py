@@ -11,34 +11,30 @@ import numpy as np
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS
 
 
-def _layout(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
-
-
-def _hand(side: str) -> tuple[str, ...]:
+def _hand(side: str) -> list[str]:
     """21 points from the wrist, of which the knuckles of the first and last finger are used."""
-    return tuple({5: f"{side}_index", 17: f"{side}_pinky"}.get(index, "-") for index in range(21))
+    return [{5: f"{side}_index", 17: f"{side}_pinky"}.get(index, "-") for index in range(21)]
 
 
-_COCO = KEYPOINTS[:17]
-_HALPE = _COCO + _layout("head neck hip l_big_toe r_big_toe l_small_toe r_small_toe l_heel r_heel")
-_FACE_AND_HANDS = ("-",) * 68 + _hand("left") + _hand("right")
+_COCO = list(KEYPOINTS[:17])
+_HALPE = [*_COCO, "head", "neck", "hip", "l_big_toe", "r_big_toe", "l_small_toe", "r_small_toe", "l_heel", "r_heel"]
+_FACE_AND_HANDS = ["-"] * 68 + _hand("left") + _hand("right")
 _LEFT_ARM = "l_shoulder l_elbow l_wrist"
 _ARMS = f"neck r_shoulder r_elbow r_wrist {_LEFT_ARM}"
 _LEGS = "r_hip r_knee r_ankle l_hip l_knee l_ankle"
 _FACE = "r_eye l_eye r_ear l_ear"
 _FEET = "l_big_toe l_small_toe l_heel r_big_toe r_small_toe r_heel"
-_BODY_25B = _COCO + _layout(f"neck head {_FEET}")
+_BODY_25B = _COCO + f"neck head {_FEET}".split()
 LAYOUTS = {
-    "OpenPose MPI": _layout(f"head {_ARMS} {_LEGS} chest"),
-    "MPII": _layout(f"r_ankle r_knee r_hip l_hip l_knee l_ankle - - - - r_wrist r_elbow r_shoulder {_LEFT_ARM}"),
+    "OpenPose MPI": f"head {_ARMS} {_LEGS} chest".split(),
+    "MPII": f"r_ankle r_knee r_hip l_hip l_knee l_ankle - - - - r_wrist r_elbow r_shoulder {_LEFT_ARM}".split(),
     "COCO": _COCO,
-    "OpenPose COCO": _layout(f"nose {_ARMS} {_LEGS} {_FACE}"),
-    "BODY_25": _layout(f"nose {_ARMS} hip {_LEGS} {_FACE} {_FEET}"),
+    "OpenPose COCO": f"nose {_ARMS} {_LEGS} {_FACE}".split(),
+    "BODY_25": f"nose {_ARMS} hip {_LEGS} {_FACE} {_FEET}".split(),
     "BODY_25B": _BODY_25B,
     "Halpe": _HALPE,
-    "COCO-WholeBody": _COCO + _layout(_FEET) + _FACE_AND_HANDS,
-    "BODY_135": _BODY_25B + _hand("left")[1:] + _hand("right")[1:] + ("-",) * 70,
+    "COCO-WholeBody": _COCO + _FEET.split() + _FACE_AND_HANDS,
+    "BODY_135": _BODY_25B + _hand("left")[1:] + _hand("right")[1:] + ["-"] * 70,
     "Halpe full body": _HALPE + _FACE_AND_HANDS,
 }
 """The points' names in a file that gives only their number. Of two that are equally long, the usual one is first."""
@@ -110,7 +106,7 @@ def _arranged(rows: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
 
 
 def _likeliest_layout(rows: np.ndarray) -> tuple[str, ...]:
-    fitting = [names for names in LAYOUTS.values() if len(names) == rows.shape[1]]
+    fitting = [tuple(names) for names in LAYOUTS.values() if len(names) == rows.shape[1]]
     if not fitting:
         counts = ", ".join(map(str, sorted({*map(len, LAYOUTS.values())})))
         raise ValueError(f"a person has {rows.shape[1]} points; the layouts known have {counts}")

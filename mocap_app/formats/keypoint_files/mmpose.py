@@ -20,20 +20,14 @@ def read(document: Any) -> Contents:
         first = int(bool(entries) and entries[0].get("frame_id") == 1)
     if entries and "instances" not in entries[0]:  # One picture.
         entries = [{"frame_id": 0, "instances": entries}]
-    found = [(int(entry["frame_id"]) - first, instance) for entry in entries for instance in entry["instances"]]
-    bodies = to_points([_rows(frame, instance) for frame, instance in found], names)
-    return Contents(
-        [ImportedDetection(frame, _identity(one), body) for (frame, one), body in zip(found, bodies, strict=True)]
-    )
-
-
-def _rows(frame: int, instance: dict[str, Any]) -> np.ndarray:
-    points, scores = np.array(instance["keypoints"], float), np.array(instance["keypoint_scores"], float)
-    if points.shape != (*scores.shape, 2) or scores.ndim != 1:
-        raise ValueError(f"frame {frame} has keypoints of shape {points.shape}, not an x and a y for each score")
-    return np.column_stack([points, scores])
-
-
-def _identity(instance: dict[str, Any]) -> str | None:
-    identity = instance.get("track_id", -1)
-    return None if identity == -1 else str(identity)
+    owners, bodies = [], []
+    for entry in entries:
+        for instance in entry["instances"]:
+            frame, identity = int(entry["frame_id"]) - first, instance.get("track_id", -1)
+            xy, scores = np.array(instance["keypoints"], float), np.array(instance["keypoint_scores"], float)
+            if xy.shape != (*scores.shape, 2) or scores.ndim != 1:
+                raise ValueError(f"frame {frame} has keypoints of shape {xy.shape}, not an x and a y for each score")
+            owners.append((frame, None if identity == -1 else str(identity)))
+            bodies.append(np.column_stack([xy, scores]))
+    rows = zip(owners, to_points(bodies, names), strict=True)
+    return Contents([ImportedDetection(*owner, points) for owner, points in rows])

@@ -8,6 +8,8 @@ from pathlib import PureWindowsPath
 
 import numpy as np
 
+from mocap_app.system.files import natural_order
+
 _FRACTION = r"(?P<mark>\D?)(?P<fraction>\d{1,9})(?!\d)"
 _CLOCKS = [
     re.compile(rf"(?<!\d){seconds}{_FRACTION}")
@@ -35,7 +37,7 @@ def number_frames(names: Sequence[str]) -> tuple[list[int], np.ndarray | None]:
     if len(varying) == 1 and len(set(numbers := varying[0])) == len(names):
         ticks = len(names) > 3 and np.median(np.diff(np.sort(np.array(numbers, float)))) > _WIDEST_STEP
         return _by_spacing(np.array([number - min(numbers) for number in numbers], float)) if ticks else numbers, None
-    order = sorted(names, key=_natural)
+    order = sorted(names, key=natural_order)
     last = [_last_number(name) for name in order]
     # A counter may follow something else that changes, such as the time.
     counted = last[0] >= 0 and _counts(last) and (np.diff(last) > 0).all()
@@ -63,10 +65,6 @@ def series(names: Sequence[str]) -> list[str]:
     return [found[name] for name in names]
 
 
-def _natural(name: str) -> list[int | str]:
-    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name))]
-
-
 def _numbers(names: Sequence[str]) -> list[list[int]]:
     """The first number of every name, then the second, and so on; nothing unless they have equally many."""
     rows = [[int(digits) for digits in re.findall(r"\d+", name)] for name in names]
@@ -85,7 +83,7 @@ def _counts(numbers: list[int]) -> bool:
 def _timestamps(names: Sequence[str]) -> np.ndarray | None:
     """Seconds from the first. A video that is named after its date, with a frame's number after it, has none."""
     clock = next((clock for clock in _CLOCKS if all(map(clock.search, names))), None)
-    if not clock or len(names) < 2 or _counts([_last_number(name) for name in sorted(names, key=_natural)]):
+    if not clock or len(names) < 2 or _counts([_last_number(name) for name in sorted(names, key=natural_order)]):
         return None
     stamps = [stamp for name in names if (stamp := clock.search(name))]
     try:

@@ -24,7 +24,7 @@ def read(path: Path) -> Contents:
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{file.name} is not a frame of OpenPose keypoints ({error})") from error
     detections = [ImportedDetection(*owner, points) for owner, points in zip(owners, to_points(bodies), strict=True)]
-    return Contents(detections, [_picture(file) for file in files])
+    return Contents(detections, [file.stem.removesuffix(_ENDING) for file in files])
 
 
 def is_folder(folder: Path) -> bool:
@@ -62,7 +62,3 @@ def sequence(path: Path) -> list[Path]:
         first, second, *_ = videos
         raise ValueError(f"it holds the keypoints of {first!r} and {second!r}; open one file of the video wanted")
     return files
-
-
-def _picture(file: Path) -> str:
-    return file.stem.removesuffix(_ENDING)

@@ -29,10 +29,8 @@ class SavedClip(Clip):
 
     fingerprint: str = ""
     last_seen: Path = Path()
-    foreign: tuple[Link, ...] = ()
-    """The links to files that only another machine knows, which are saved again as they came."""
-    weights: Link | None = None
-    """The project's link to the user's weights, whose fingerprint is saved again while they are missing."""
+    links: tuple[Link, ...] = ()
+    """Those of the project that it was opened from. They stand in for files that are missing when it is saved."""
     origin: str = ""
     """The fingerprint of the project that it was opened from."""
 
@@ -43,19 +41,20 @@ def is_project(path: Path) -> bool:
 
 def save(take: Take, path: Path) -> None:
     clip = take.clip if isinstance(take.clip, SavedClip) else SavedClip(**vars(take.clip), last_seen=take.clip.path)
-    foreign = {link.name: link for link in clip.foreign}
+    opened = {link.name: link for link in clip.links}
 
     def link(file: Path, known_fingerprint: str = "") -> Link:
-        kept = None if fingerprint(file) else foreign.get(file.name)
-        return kept or link_to(file, path.parent, known_fingerprint)
+        old = None if fingerprint(file) else opened.get(file.name)
+        if old and old.token and not last_path(old):  # Only another machine knows its path.
+            return old
+        return link_to(file, path.parent, known_fingerprint or (old.fingerprint if old else ""))
 
     # A version 1 project may hold the path of another operating system. That class knows both kinds.
     model, either = Path(take.settings.model), PureWindowsPath(take.settings.model)
     links = {"video": link(clip.last_seen, clip.fingerprint)}
     if either.root or (model.suffix and model.is_file()):  # A file that is called `app` is not that model's weights.
         model = Path(either.as_posix()) if either.drive else model
-        missing = clip.weights if clip.weights and clip.weights.name == model.name and not model.is_file() else None
-        links["weights"], take = link(model, missing.fingerprint if missing else ""), _with_model(take, model.name)
+        links["weights"], take = link(model), _with_model(take, model.name)
     take = _with_clip(take, replace(clip, path=Path(clip.last_seen.name)))
     with writing(path), atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         index = dict(NAMES.values()) | {name: encode(each, Link, archive) for name, each in links.items()}
@@ -88,9 +87,9 @@ def load(path: Path) -> Take:
         was = last_path(weights)
         take = _with_model(take, str(find(weights, folder, was) or was or folder / weights.name))
     found, old = find(video, folder, old), old or folder / video.name
-    foreign = tuple(link for link in (video, weights) if link and link.token and not last_path(link))
+    links = (video, weights) if weights else (video,)
     known = vars(take.clip) | {"path": found or _missing(old), "last_seen": found or old}
-    clip = SavedClip(**known, fingerprint=video.fingerprint, foreign=foreign, weights=weights, origin=fingerprint(path))
+    clip = SavedClip(**known, fingerprint=video.fingerprint, links=links, origin=fingerprint(path))
     return _with_clip(take, clip)
 
 

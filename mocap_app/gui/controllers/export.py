@@ -5,14 +5,14 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from mocap_app.formats import EXPORTERS, Exporter
+from mocap_app.formats.export import export
 from mocap_app.gui.dialogs.export import ExportDialog
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.state.playhead import Playhead
 from mocap_app.gui.widgets.banners import Banners
 from mocap_app.gui.widgets.controls import open_in_desktop
-from mocap_app.gui.workers import tasks
 from mocap_app.gui.workers.worker import Worker
+from mocap_app.registry import exporters
 from mocap_app.take import Take
 
 
@@ -21,8 +21,6 @@ class ExportController(QObject):
         super().__init__(window)
         self._window, self._document, self._playhead, self._banners = window, document, playhead, banners
         self.worker = Worker(self)
-        self.exporters: dict[str, Exporter] = dict(EXPORTERS)
-        """The built-in ones, until the plugins have been read."""
         self._waiting: list[Path] = []
         """The files that will be written once the take has been solved and refined."""
         document.clip_changed.connect(self._cancel_pending)
@@ -34,7 +32,7 @@ class ExportController(QObject):
     def ask(self) -> None:
         document = self._document
         assert document.path and document.clip
-        dialog = ExportDialog(self._window, self.exporters, document.path, document.clip.fps, self._playhead.marks)
+        dialog = ExportDialog(self._window, exporters(), document.path, document.clip.fps, self._playhead.marks)
         dialog.describe(document.take)
         following = document.take_changed.connect(lambda: dialog.describe(document.take))
         accepted = dialog.exec()
@@ -45,7 +43,7 @@ class ExportController(QObject):
 
     def _export(self, dialog: ExportDialog) -> None:
         path, exporter, options, replaced = dialog.path, dialog.exporter, dialog.options, dialog.replaced
-        frames, next_step = dialog.frames, dialog.next_step
+        frames, next_step = dialog.frames, dialog.next_step.text()
 
         def start(take: Take) -> None:
             self._waiting.remove(path)
@@ -53,7 +51,7 @@ class ExportController(QObject):
             span = f"It holds only the marked range, frames {frames[0]} to {frames[-1]}." if frames else ""
             self.worker.submit(
                 "Exporting",
-                lambda job: tasks.export(exported, path, exporter, options, replaced, job.progress),
+                lambda job: export(exported, {path: exporter}, options, job.progress, confirmed=replaced),
                 lambda paths: self._report(paths, " ".join(filter(None, (span, take.unfinished_note, next_step)))),
                 lambda error: self._banners.report(error, "Nothing was written.", {"Export Again…": self.ask}),
             )

@@ -62,7 +62,7 @@ class ExportDialog(QDialog):
         self.character = FileComboBox("Who performs the motion", "Your own humanoid (.glb)…", browse)
         self.character.add_item("The plain figure")
         self.character.select("")
-        self._description, self._next_step = label(wrap=True), label(role="muted", wrap=True)
+        self._description, self.next_step = label(wrap=True), label(role="muted", wrap=True)
         self.summary = label(wrap=True)
 
         rows = {"Format": self.format, "Frames": self.span, "Bone names": self.preset, "Axes": self.space}
@@ -91,11 +91,6 @@ class ExportDialog(QDialog):
             "character": self.character.path,
         }
         return ExportOptions(**{name: value for name, value in chosen.items() if name in self.exporter.options})
-
-    @property
-    def next_step(self) -> str:
-        """What to do with the file."""
-        return self._next_step.text()
 
     @property
     def frames(self) -> range | None:
@@ -157,7 +152,7 @@ class ExportDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self._form.setSpacing(8)
-        details = vbox(self._description, self._form, self.summary, self._next_step, None, spacing=14)
+        details = vbox(self._description, self._form, self.summary, self.next_step, None, spacing=14)
         sides = hbox(self.destination, details, expand=details, spacing=20)
         heading = label("Where is the motion going?", "lead")
         self.setLayout(vbox(heading, sides, buttons, spacing=12, margins=(18, 16, 18, 16)))
@@ -175,5 +170,5 @@ class ExportDialog(QDialog):
         destination = self._destinations[self.destination.currentItem().text()]
         suits = destination.format == self.format.currentData()
         self._description.setText(destination.description if suits else self.exporter.title)
-        self._next_step.setText(destination.next_step if suits else "")
+        self.next_step.setText(destination.next_step if suits else "")
         self._summarise()

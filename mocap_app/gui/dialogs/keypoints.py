@@ -40,7 +40,7 @@ class KeypointsDialog(QDialog):
     @property
     def source(self) -> KeypointSource:
         width, height = (side.value() for side in self._sides)
-        return KeypointSource(self.video, self.fps.value() or None, (width, height) if width and height else None)
+        return self.video, self.fps.value() or None, (width, height) if width and height else None
 
     def _choose_video(self) -> None:
         self.video = ask_to_open(self, "Choose the Video")

@@ -21,7 +21,7 @@ from mocap_app.gui.widgets.controls import button, icon_button, label, open_in_d
 from mocap_app.gui.widgets.drop_filter import DropFilter, clips_in
 from mocap_app.gui.widgets.layouts import NO_MARGINS, form_layout, hbox, vbox
 from mocap_app.gui.widgets.status_bar import JobProgressBar
-from mocap_app.gui.workers.tasks import BESIDE, BatchOptions
+from mocap_app.gui.workers.tasks import BESIDE, process_clip
 from mocap_app.settings import Settings
 
 _EMPTY = "Drop videos or a folder of them here.\nEach gets a project, and an export if you choose one below."
@@ -117,10 +117,9 @@ class QueueDialog(QDialog):
     def _run(self) -> None:
         preferences.store().setValue("queue-destination", self.destination.currentText())
         settings = self._document.version.settings if self.same_settings.isChecked() else Settings()
-        options = BatchOptions(self.folder.path, replace(settings, start=None, end=None, height_of=None))
-        if to := self.destination.currentData():
-            options = replace(options, formats=(to.format,), options=ExportOptions(preset=to.preset))
-        self.clips.start(options)
+        settings, to = replace(settings, start=None, end=None, height_of=None), self.destination.currentData()
+        formats, options = ([to.format], ExportOptions(preset=to.preset)) if to else ([], ExportOptions())
+        self.clips.start(partial(process_clip, self.folder.path, formats, options, settings))
 
     def _on_button(self, item: QueueItem) -> None:
         if item.state == ItemState.DONE and item.result:

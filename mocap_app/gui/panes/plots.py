@@ -32,7 +32,8 @@ class PlotPane(QWidget):
         super().__init__()
         self._document, self._playhead = document, playhead
         self._worker = Worker(self, document.failed.emit)
-        self._series: Series | None = None
+        self._series: Series = {}
+        self._unit = ""
         self._values: dict[str, np.ndarray] = {}
         self._times = np.full(1, np.nan)
         self.quantity = ComboBox("What to plot", letters=14)
@@ -102,11 +103,11 @@ class PlotPane(QWidget):
         if take and person:
             self._worker.submit("Plotting", lambda _: series(person, take.times, quantity), self._set_series)
         else:
-            self._set_series(None)
+            self._set_series({})
 
-    def _set_series(self, measured: Series | None) -> None:
-        self._series = measured
-        parts, before = list(measured.parts) if measured else [], self.part.currentText()
+    def _set_series(self, measured: Series) -> None:
+        self._series, self._unit = measured, UNITS[self.quantity.currentText()]
+        parts, before = list(measured), self.part.currentText()
         joint = before.partition(" ")[0] or "Knee"
         with QSignalBlocker(self.part):
             self.part.fill({part: part for part in parts})
@@ -115,7 +116,7 @@ class PlotPane(QWidget):
 
     def _draw(self) -> None:
         take = self._document.take
-        self._values = self._series.parts[self.part.currentText()] if self._series and take else {}
+        self._values = self._series[self.part.currentText()] if self._series and take else {}
         times = take.times if take else self._playhead.times
         for side, curve in self.curves.items():
             curve.setData(*((times, self._values[side]) if side in self._values else ([], [])))
@@ -133,10 +134,9 @@ class PlotPane(QWidget):
         start, stop = self._plot.viewRange()[0]
         if not start <= now <= stop:
             self._plot.setXRange(now, now + stop - start, padding=0)
-        unit = UNITS[self._series.quantity] if self._series else ""
         lines = (
             f'<span style="color: {theme.side_colour(side, theme.current().accent)}">●</span> '
-            f"{side.capitalize()} <b>{values[frame]:.{0 if unit == '°' else 2}f}{unit}</b>"
+            f"{side.capitalize()} <b>{values[frame]:.{0 if self._unit == '°' else 2}f}{self._unit}</b>"
             for side, values in self._values.items()
             if np.isfinite(values[frame])
         )

@@ -1,6 +1,6 @@
 """Many clips, captured and exported one after another while the window stays free."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from mocap_app.gui.workers import tasks
-from mocap_app.gui.workers.tasks import BatchOptions
 from mocap_app.gui.workers.worker import Worker, explain
+from mocap_app.progress import Progress
 
 if TYPE_CHECKING:
     from mocap_app.batch import Result
@@ -41,12 +40,12 @@ class ClipQueue(QObject):
         super().__init__(parent)
         self.worker = Worker(self)
         self.items: dict[Path, QueueItem] = {}
-        self._options: BatchOptions | None = None
+        self._process: Callable[[Path, Progress], Result] | None = None
         """Set from the start until nothing is left waiting."""
 
     @property
     def running(self) -> bool:
-        return self._options is not None
+        return self._process is not None
 
     def in_state(self, *states: ItemState) -> list[QueueItem]:
         return [item for item in self.items.values() if item.state in states]
@@ -58,13 +57,13 @@ class ClipQueue(QObject):
             if item.state != ItemState.RUNNING:
                 self._set(item, ItemState.WAITING)
 
-    def start(self, options: BatchOptions) -> None:
+    def start(self, process: Callable[[Path, Progress], "Result"]) -> None:
         if not self.running:
-            self._options = options
+            self._process = process
             self._advance()
 
     def pause(self) -> None:
-        self._options = None
+        self._process = None
         self.worker.cancel()
         for item in self.in_state(ItemState.RUNNING):
             self._set(item, ItemState.WAITING)
@@ -81,9 +80,9 @@ class ClipQueue(QObject):
         self.cancel(item)
 
     def _advance(self) -> None:
-        options, waiting = self._options, self.in_state(ItemState.WAITING)
-        if not (options and waiting):
-            self._options = None
+        process, waiting = self._process, self.in_state(ItemState.WAITING)
+        if not (process and waiting):
+            self._process = None
             return
 
         def fail(error: str) -> None:
@@ -96,10 +95,7 @@ class ClipQueue(QObject):
 
         self._set(item := waiting[0], ItemState.RUNNING)
         self.worker.submit(
-            "Starting",
-            lambda job: tasks.process_clip(options, item.source, job.progress),
-            done,
-            lambda error: fail(explain(error)),
+            "Starting", lambda job: process(item.source, job.progress), done, lambda error: fail(explain(error))
         )
 
     def _finish(self, item: QueueItem, state: ItemState) -> None:

@@ -40,12 +40,6 @@ class HistoryStep:
     """How many of that take's edits it has."""
 
 
-@dataclass
-class _DetectionJob:
-    text: str
-    so_far: Take | None = None
-
-
 class _UndoCommand(QUndoCommand):
     def __init__(self, set_version: Callable[[Version], None], before: Version, after: Version) -> None:
         super().__init__(after.made_by)
@@ -89,7 +83,9 @@ class Document(QObject):
         self._solved: tuple[Version, Take] | None = None
         """The last version that could be solved, and its motion."""
         self._chosen = 0
-        self._detection: _DetectionJob | None = None
+        self._detection = ""
+        """The name of the job that is detecting, if one is."""
+        self._so_far: Take | None = None
         self._waiting: list[tuple[Callable[[Take], None], bool]] = []
         self.history.clear()
         self.worker.cancel()
@@ -116,7 +112,7 @@ class Document(QObject):
 
     @property
     def detecting(self) -> bool:
-        return self._detection is not None
+        return bool(self._detection)
 
     @property
     def editable(self) -> bool:
@@ -185,24 +181,22 @@ class Document(QObject):
             self.stop_detecting()
             failed(error)
 
-        self._detection = detection = _DetectionJob(text)
+        self._detection, self._so_far = text, None
         self.worker.cancel()
-        self.worker.submit(text, work, lambda take: self._on_detected(detection, take), fail)
+        self.worker.submit(text, work, self._on_detected, fail)
 
     def preview(self, take: Take) -> None:
-        assert self._detection
-        self._detection.so_far = take
+        self._so_far = take
         self._show(take)
 
     def stop_detecting(self) -> None:
         """Keep the poses so far if they extend the capture. Otherwise restore the take from before it."""
         self.worker.cancel()
-        detection, base = self._detection, self.version.base
-        so_far = detection.so_far if detection else None
-        if detection and so_far and (not base or so_far.unfinished != base.unfinished):
-            self._on_detected(detection, so_far)
+        so_far, base = self._so_far, self.version.base
+        if so_far and (not base or so_far.unfinished != base.unfinished):
+            self._on_detected(so_far)
         else:
-            self._detection = None
+            self._detection, self._so_far = "", None
             self._set_version(self.version)
 
     def when_solved(self, then: Callable[[Take], None], refined: bool = False) -> None:
@@ -213,14 +207,14 @@ class Document(QObject):
         else:
             self._waiting.append((then, refined))
 
-    def _on_detected(self, detection: _DetectionJob, take: Take) -> None:
-        self._detection = None
+    def _on_detected(self, take: Take) -> None:
+        text, self._detection, self._so_far = self._detection, "", None
         # The user may have changed other settings while the job ran.
         detected = {name: getattr(take.settings, name) for name in DETECTION}
         settings = replace(self.version.settings, **detected).tied(take.numbers)
         if self.version.base:
-            self._solved = Version(take, take.settings, take.edits, detection.text), take
-            self._push(detection.text, base=take, settings=settings)
+            self._solved = Version(take, take.settings, take.edits, text), take
+            self._push(text, base=take, settings=settings)
         else:
             self.load(take)
             self.configure("Change settings", **vars(settings))

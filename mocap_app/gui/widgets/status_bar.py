@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 from mocap_app.gui.state.document import Document
 from mocap_app.gui.widgets.controls import format_time, label, tool_button
 from mocap_app.gui.widgets.layouts import hbox
-from mocap_app.gui.workers import tasks
 from mocap_app.gui.workers.worker import Worker
+from mocap_app.runtime import device_name
 
 MESSAGE_MILLISECONDS = 6000
 
@@ -45,7 +45,7 @@ class StatusBar(QStatusBar):
             self._asked_for = wanted
             self._worker.submit(
                 "Finding the device",
-                lambda _: tasks.device_name(wanted),
+                lambda _: device_name(wanted),
                 lambda name: self.device.setText(f"Device: {name}"),
                 lambda error: self.device.setText(str(error)),
             )

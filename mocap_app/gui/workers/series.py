@@ -1,7 +1,5 @@
 """The numbers behind the plots. They are worked out off the window's thread."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from mocap_app.skeleton import JOINTS
@@ -9,24 +7,19 @@ from mocap_app.take import Person
 
 UNITS = {"Joint angle": "°", "Position X": " m", "Position Y (height)": " m", "Position Z": " m", "Speed": " m/s"}
 
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    quantity: str
-    parts: dict[str, dict[str, np.ndarray]]
-    """By part ("Knee") and side ("left", "right", or "" for the trunk): a value for each frame of the clip, NaN
-    where the person is absent."""
+Series = dict[str, dict[str, np.ndarray]]
+"""By part ("Knee") and side ("left", "right", or "" for the trunk): a value for each frame, NaN where there is none."""
 
 
 def series(person: Person, times: np.ndarray, quantity: str) -> Series:
-    parts: dict[str, dict[str, np.ndarray]] = {}
+    parts: Series = {}
     for name, values in _measure(person, quantity).items():
         side, _, part = name.partition("_") if name.startswith(("left_", "right_")) else ("", "", name)
         whole = np.full((len(times), *values.shape[1:]), np.nan)
         whole[person.frames] = values
         title = part.replace("_", " ").capitalize()
         parts.setdefault(title, {})[side] = _speed(whole, times) if quantity == "Speed" else whole
-    return Series(quantity, parts)
+    return parts
 
 
 def _measure(person: Person, quantity: str) -> dict[str, np.ndarray]:

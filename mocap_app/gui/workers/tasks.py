@@ -1,8 +1,8 @@
 """What the workers run. Each function imports what it needs itself, so that the window's thread never does."""
 
 import gc
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mocap_app import registry
 from mocap_app.camera.model import Camera, Intrinsics
 from mocap_app.edits import Edit
-from mocap_app.formats import Exporter, project
+from mocap_app.formats import project
 from mocap_app.formats.options import ExportOptions
 from mocap_app.observations import Clip, Observations
 from mocap_app.progress import Progress
@@ -22,26 +22,10 @@ if TYPE_CHECKING:
     from mocap_app.video import Video
 
 Box = tuple[float, float, float, float]
+KeypointSource = tuple[Path | None, float | None, tuple[int, int] | None]
+"""The video that a keypoint file belongs to, or else its frame rate and picture size, as far as the user knows them."""
 BESIDE = "motion"
 """The folder beside each clip that the queue writes to, unless it is given another."""
-
-
-@dataclass(frozen=True)
-class Plugins:
-    lifters: list[str]
-    detectors: list[str]
-    exporters: dict[str, Exporter]
-    broken: list[str]
-
-
-@dataclass(frozen=True)
-class KeypointSource:
-    """The video that a keypoint file belongs to, or else what the user knows of it."""
-
-    video: Path | None
-    fps: float | None
-    """None leaves the rate to the file's timestamps."""
-    size: tuple[int, int] | None
 
 
 @dataclass(frozen=True)
@@ -54,29 +38,13 @@ class OpenedFile:
     """Where a project's video used to be, if it was not found."""
 
 
-@dataclass(frozen=True)
-class BatchOptions:
-    """What the queue makes of each clip, besides its project."""
-
-    folder: Path | None
-    settings: Settings
-    formats: tuple[str, ...] = ()
-    options: ExportOptions = field(default_factory=ExportOptions)
-
-
-def preload() -> Plugins:
+def preload() -> None:
     """Import the libraries of the 3D view and the plots, and read the plugins."""
     for module in ("mocap_app.gui.panes.viewport.drawing", "mocap_app.kinematics.angles", "pyqtgraph"):
         import_module(module)
     # Otherwise each full garbage collection would scan those modules, and stall the window for over 50 ms.
     gc.freeze()
-    return Plugins(list(registry.models()), list(registry.detectors()), registry.exporters(), registry.broken())
-
-
-def device_name(device: str) -> str:
-    from mocap_app import runtime
-
-    return runtime.device_name(device)
+    registry.broken()  # It loads every kind of plugin, and the registry keeps them.
 
 
 def open_file(path: Path, progress: Progress) -> OpenedFile | None:
@@ -97,8 +65,9 @@ def open_file(path: Path, progress: Progress) -> OpenedFile | None:
 def open_keypoints(path: Path, source: KeypointSource, progress: Progress) -> OpenedFile:
     from mocap_app import pipeline
 
-    settings = Settings(capture_fps=None if source.video else source.fps)
-    return _with_video(pipeline.capture(path, settings, progress, video=source.video, size=source.size), progress)
+    video, fps, size = source
+    settings = Settings(capture_fps=None if video else fps)
+    return _with_video(pipeline.capture(path, settings, progress, video=video, size=size), progress)
 
 
 def relink(take: Take, video: Path, progress: Progress) -> OpenedFile:
@@ -131,20 +100,13 @@ def add_person(
     return pipeline.add_person(replace(base, settings=settings, edits=edits), frame, box, progress)
 
 
-def export(
-    take: Take, path: Path, exporter: Exporter, options: ExportOptions, confirmed: Collection[Path], progress: Progress
-) -> list[Path]:
-    """`confirmed` holds the files that the user has agreed to replace."""
-    from mocap_app.formats.export import export
-
-    return export(take, {path: exporter}, options, progress, confirmed=confirmed)
-
-
-def process_clip(options: BatchOptions, source: Path, progress: Progress) -> "Result":
+def process_clip(
+    folder: Path | None, formats: list[str], options: ExportOptions, settings: Settings, clip: Path, progress: Progress
+) -> "Result":
+    """Write the clip's project, and these formats beside it."""
     from mocap_app import batch
 
-    folder = options.folder or source.parent / BESIDE
-    [job] = batch.plan([source], folder, ["mocap", *options.formats], options.options, **vars(options.settings))
+    [job] = batch.plan([clip], folder or clip.parent / BESIDE, ["mocap", *formats], options, **vars(settings))
     return batch.run(job, progress)
 
 

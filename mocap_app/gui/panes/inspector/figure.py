@@ -8,7 +8,6 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QResizeEvent
-from PySide6.QtWidgets import QGraphicsRectItem
 
 from mocap_app.gui.theme import THEMES, Theme
 from mocap_app.inspection.options import FigureOptions
@@ -23,18 +22,6 @@ LEFT, RIGHT = (
 CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
-class _PainterItem(QGraphicsRectItem):
-    def __init__(self, figure: "Figure") -> None:
-        super().__init__()
-        self._figure = figure
-
-    def paint(self, painter: QPainter, *details: Any) -> None:  # type: ignore[override]
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        painter.setFont(font(12))
-        painter.setClipRect(self.rect())  # Qt's SVG writer would keep the clip of the item before.
-        self._figure.draw(painter)
-
-
 class Figure(pg.GraphicsView):
     """A scene in the widget's own pixels: pyqtgraph's items that `arrange` places, under what `draw` paints."""
 
@@ -47,9 +34,6 @@ class Figure(pg.GraphicsView):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.colours, self.options, self.frame = colours, FigureOptions(), 0
         self.saving = colours is PAPER
-        self._painter_item = _PainterItem(self)
-        self._painter_item.setZValue(1)
-        self.addItem(self._painter_item)
 
     def present(self, values: Any, frame: int, options: FigureOptions) -> None:
         self.values, self.frame, self.options = values, frame, options
@@ -61,9 +45,15 @@ class Figure(pg.GraphicsView):
             self._refresh()
 
     def _refresh(self) -> None:
-        self._painter_item.setRect(self.rect())
         self.arrange(QRectF(self.rect()).adjusted(MARGIN, MARGIN / 2, -MARGIN, -MARGIN / 2))
-        self._painter_item.update()
+        self.scene().update()
+
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
+        if self.values is not None:
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setFont(font(12))
+            painter.setClipRect(self.rect())  # Qt's SVG writer would keep the clip of the last item.
+            self.draw(painter)
 
     def arrange(self, room: QRectF) -> None:
         raise NotImplementedError

@@ -54,7 +54,7 @@ class AttentionPanel(Panel):
         self.part, self.head = ComboBox("Whose attention", 13), ComboBox("Which head", 11)
         self.layers = LayerPicker()
         tip = "Scale each map to run from 0 to 1"
-        self.scale_each = toggle_action(self.layers, "Scale Each", self._set_scaling, False, tip=tip)
+        self.scale_each = toggle_action(self.layers, "Scale Each", self.redraw, False, tip=tip)
         super().__init__(self.part, self.layers, self.head, self.scale_each)
         self.part.activated.connect(self._choose_part)
         self.layers.picked.connect(self.redraw)
@@ -82,6 +82,7 @@ class AttentionPanel(Panel):
 
     def redraw(self) -> None:
         cell, highlighted = self._cell, tuple[str, ...]()
+        self.options = replace(self.options, scale_each=self.scale_each.isChecked())
         if self.values:
             self.options = replace(self.options, layers=self.layers.picked_of(len(self.values.layers)))
             if cell and max(cell.row, cell.column) >= self.values.layers[cell.layer - 1].shape[-1]:
@@ -93,9 +94,6 @@ class AttentionPanel(Panel):
         if highlighted != self.highlighted:
             self.highlighted = highlighted
             self.highlight_changed.emit()
-
-    def _set_scaling(self) -> None:
-        self.set_options(scale_each=self.scale_each.isChecked())
 
     def _choose_part(self) -> None:
         self._cell, self.options = None, replace(self.options, part=self.part.currentData())

@@ -171,7 +171,7 @@ class VideoPane(QWidget):
             painter.setPen(QPen(QColor("white"), 1.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(QPointF(x, y), REACH, REACH)
-            overlay.tag(painter, _display_name(pose.names[index]), QPointF(x, y - REACH - 6))
+            overlay.tag(painter, pose.names[index].replace("_", " "), QPointF(x, y - REACH - 6))
 
     def _hover(self) -> None:
         """Find the joint under the pointer."""
@@ -227,7 +227,7 @@ class VideoPane(QWidget):
                 self._document.choose(pose.person.number)
             if self._moved:
                 drag = Drag(pose.person.number, self.frame, KEYPOINTS[index], *pose.points[index].tolist())
-                self._document.edit(f"Move {_display_name(pose.names[index])}", drag)
+                self._document.edit(f"Move {pose.names[index].replace('_', ' ')}", drag)
         elif not self._moved:
             self._choose_under_pointer()
         self.update()
@@ -259,7 +259,3 @@ def _position(event: QMouseEvent | QWheelEvent) -> np.ndarray:
 
 def _rectangle(points: np.ndarray) -> QRectF:
     return QRectF(QPointF(*points.min(axis=0)), QPointF(*points.max(axis=0)))
-
-
-def _display_name(keypoint: str) -> str:
-    return keypoint.replace("_", " ")
