@@ -25,6 +25,7 @@ def test_a_dropped_folder_is_captured_past_a_bad_clip_and_not_done_twice(user, s
     drop(user.window, folder)
     user.settle()
     assert queue.isVisible() and states(queue) == {"a <b>.mp4": ItemState.WAITING, "b.MOV": ItemState.WAITING}
+    wait_until(queue.destination.count)  # It is filled once the plugins have been read.
     pick(queue.destination, "A Mixamo rig")
     click(queue, "Start")
     user.settle()
