@@ -1,10 +1,11 @@
 """Undoes the moments in which a detector takes left for right.
 
-The line from the right points of a pair to the left ones reverses when a person turns or steps, but only so fast.
-Where it reverses faster, the labels have changed places. Most often the detector has taken a front for a back.
+The trunk turns only so fast, so where the line from its right points to its left ones reverses faster, the detector has
+taken a front for a back. Limbs really do pass each other within a frame or two, so they are judged by where they were
+going: the labels are those under which that line swings most smoothly.
 """
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -12,16 +13,19 @@ from scipy.ndimage import maximum_filter1d
 from mocap_app.keypoints import KEYPOINT, KEYPOINTS, MIRROR, pairs
 from mocap_app.observations import DEPTH_REVERSED, Track
 
-_EVERYTHING = list(range(len(KEYPOINTS)))
 _FACE = [KEYPOINT["nose"], *pairs("eye", "ear")]
-_PARTS = (
-    (pairs("shoulder", "hip"), _EVERYTHING, 1.0),
-    (pairs("knee", "ankle"), pairs("knee", "ankle", "heel", "big_toe"), 1.5),
-    (pairs("elbow", "wrist"), pairs("elbow", "wrist", "index", "pinky"), 1.5),
-)
-"""The pairs that show a swap, the points that it takes along, and the cost of doubting the detector for a second."""
-_FASTEST = 8.0
-"""Radians a second. A reversal at twice this speed costs 1."""
+_TRUNK = pairs("shoulder", "hip")
+_LIMBS = pairs("knee", "ankle", "heel", "big_toe"), pairs("elbow", "wrist", "index", "pinky")
+"""The points that change sides together. The first two pairs show it."""
+_FASTEST_TURN = 8.0
+"""Radians a second. A reversal of the trunk at twice this speed costs 1."""
+_SWINGS_HZ = np.array([0.01, 1.2, 2.3, 3.5])
+"""Limbs at rest, in a walk, in a sprint, and drumming."""
+_JITTER, _SURPRISE_S = 0.1, 0.13
+"""A prediction may miss by that share of the limbs' spread, and by all of it after so long."""
+_SWAPPED_A_SECOND, _SWITCH = 2.0, 0.2
+"""The costs of overruling the detector's limbs, and of beginning or ending that."""
+_LABELS = np.array([*product((1, -1), repeat=3)])
 
 
 def repair_sides(track: Track, times: np.ndarray, cuts: tuple[int, ...]) -> Track:
@@ -41,20 +45,28 @@ def _repair(track: Track, times: np.ndarray) -> np.ndarray:
     radius = np.sqrt(((points - middle) ** 2 * seen).sum() / max(seen.sum(), 1)) + 1e-9
     # A detector that has someone the wrong way round is less sure of their face.
     face = track.confidence[:, _FACE].mean(1)
-    keep, sureness = np.ones(len(times), bool), np.exp(8 * (face - face.mean()).clip(-0.15, 0.15))
-    for evidence, part, doubt in _PARTS:
+    everything, sureness = list(range(len(KEYPOINTS))), np.exp(8 * (face - face.mean()).clip(-0.15, 0.15))
+
+    def mend(part: list[int], evidence: list[int], usable: np.ndarray) -> np.ndarray:
+        """Gives each row's state: 0 as it was, 1 swapped, and a fraction where it lies between the two."""
         across = (points[:, evidence[::2]] - points[:, evidence[1::2]]) / radius
-        rows = np.flatnonzero(_distinct(across, times, keep & (track.confidence[:, evidence] > 0).all(1)))
+        rows = np.flatnonzero(_distinct(across, times, usable & (track.confidence[:, evidence] > 0).all(1)))
         if len(rows) < 3:
-            continue
-        swaps = _find_swaps(across[rows], times[rows], doubt * sureness[rows] if part is _EVERYTHING else doubt)
-        state = np.interp(np.arange(len(times)), rows, swaps)
+            return np.zeros(len(times))
+        if part is everything:
+            swaps = _trunk_swaps(across[rows], times[rows], sureness[rows])
+        else:
+            swaps = _limb_swaps(across[rows], times[rows])
+        state = np.interp(times, times[rows], swaps)
         for values in (points, track.confidence, track.detector_3d):
             values[np.ix_(state > 0.5, part)] = values[state > 0.5][:, MIRROR[part]]
-        if part is _EVERYTHING:
-            track.detector_3d[state > 0.5] *= DEPTH_REVERSED
-            keep = state % 1 == 0
-    return keep
+        return state
+
+    state = mend(everything, _TRUNK, np.ones(len(times), bool))
+    track.detector_3d[state > 0.5] *= DEPTH_REVERSED
+    for limbs in _LIMBS:
+        mend(limbs, limbs[:4], state % 1 == 0)
+    return state % 1 == 0
 
 
 def _frames(times: np.ndarray, seconds: float) -> int:
@@ -68,25 +80,48 @@ def _distinct(across: np.ndarray, times: np.ndarray, seen: np.ndarray) -> np.nda
     return seen & (width >= 0.7 * np.minimum(around[:, :span].max(1), around[:, -span:].max(1)))
 
 
-def _find_swaps(across: np.ndarray, times: np.ndarray, doubt: np.ndarray | float) -> np.ndarray:
+def _trunk_swaps(across: np.ndarray, times: np.ndarray, sureness: np.ndarray) -> np.ndarray:
     width = maximum_filter1d(np.linalg.norm(across, axis=-1), _frames(times, 1), axis=0).clip(0.4)[1:]
     steps = np.diff(times).clip(0.05)[:, None]  # Over a shorter time, jitter alone would look like a fast turn.
     stay, switch = (
-        (np.linalg.norm(sign * across[1:] - across[:-1], axis=-1) / width / steps / _FASTEST - 1).clip(0, 1.5)
+        (np.linalg.norm(sign * across[1:] - across[:-1], axis=-1) / width / steps / _FASTEST_TURN - 1).clip(0, 1.5)
         for sign in (1, -1)
     )
     # Both pairs must agree, so one wild point is no swap. Points that pass each other are close either way, so a
     # switch also has a penalty.
     penalty = (switch - stay).max(1) + 0.15
-    return _viterbi(penalty, doubt * np.gradient(times)) if penalty.min() < 0 else np.zeros(len(times), bool)
+    if penalty.min() >= 0:
+        return np.zeros(len(times), bool)
+    switched = _LABELS[:, 1] != _LABELS[:, 2]
+    costs = np.r_[0, penalty][:, None] * switched + (sureness * np.gradient(times))[:, None] * (_LABELS[:, 2] < 0)
+    return _viterbi(costs)
 
 
-def _viterbi(penalty: np.ndarray, cost: np.ndarray) -> np.ndarray:
-    """The best path through two states, given the penalty (F - 1,) of a change and the cost (F,) of the second."""
-    leads = [float(cost[0])]  # How much dearer the best path into the second state is than that into the first.
-    for change, stay in zip(penalty.tolist(), cost[1:].tolist(), strict=True):
-        leads.append(stay + min(leads[-1], change) - min(0, leads[-1] + change))
-    states = [leads[-1] < 0]
-    for lead, change in zip(leads[-2::-1], penalty[::-1].tolist(), strict=True):
-        states.append(lead < change if states[-1] else lead + change < 0)
-    return np.array(states[::-1])
+def _limb_swaps(across: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Each row (F, 2, 2) is predicted from those on either side, as if it swung at the best of a few frequencies."""
+    before, after = (np.diff(times)[part, None, None] for part in (slice(-1), slice(1, None)))
+    turn = 2 * np.pi * np.minimum(_SWINGS_HZ[:, None, None, None], 0.25 / (before + after))
+    first, last = (np.sin(turn * seconds) / np.sin(turn * (before + after)) for seconds in (after, before))
+    width = maximum_filter1d(np.linalg.norm(across, axis=-1), _frames(times, 1), axis=0).clip(0.4)[1:-1, :, None]
+    sigma = width * (_JITTER + before * after / _SURPRISE_S**2)
+    misses = ((a * first * across[:-2] + c * last * across[2:] - b * across[1:-1]) / sigma for a, b, c in _LABELS)
+    by_pair = np.stack([np.log1p((miss**2).sum(-1)).min(0) for miss in misses], -1)  # (F - 2, 2, 8)
+    # A pair that is jerky under any labels has a wild point, and says nothing of sides.
+    weights = 1 / (1 + maximum_filter1d(by_pair.min(-1), 5, axis=0) ** 2)
+    costs = _SWAPPED_A_SECOND * np.outer(np.gradient(times), _LABELS[:, 2] < 0)
+    costs[2:] += (by_pair * weights[..., None]).sum(1) + _SWITCH * (_LABELS[:, 1] != _LABELS[:, 2])
+    return _viterbi(costs)
+
+
+def _viterbi(costs: np.ndarray) -> np.ndarray:
+    """The swapped rows on the cheapest path, given the costs (F, 8) of `_LABELS` for each row and the two before."""
+    totals, choices = [0.0] * 4, []  # By the labels of the last two rows.
+    for row in costs.tolist():
+        ways = [(totals[state >> 1] + row[state], totals[2 + (state >> 1)] + row[4 + state]) for state in range(4)]
+        totals = [min(way) for way in ways]
+        choices.append([swapped < kept for kept, swapped in ways])
+    state, swaps = totals.index(min(totals)), []
+    for choice in reversed(choices):
+        swaps.append(state & 1)
+        state = 2 * choice[state] + (state >> 1)
+    return np.array(swaps[::-1], bool)

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mocap_app.correct.sides import repair_sides
 from mocap_app.keypoints import MIRROR, pairs
@@ -52,3 +54,23 @@ def test_a_cut_to_the_view_from_behind_is_no_swap():
     front = walker(times, heading=0.1).track
     points = np.concatenate([front.keypoints[:30], front.keypoints[30:, MIRROR]])
     assert_untouched(replace(front, keypoints=points), times, (30,))
+
+
+def sprinter(times):
+    """Side on, with legs that swing through each other 4.6 times a second."""
+    track, swing = walker(times).track, 2 * np.pi * 2.3 * times
+    points = np.tile(track.keypoints[:1], (len(times), 1, 1))
+    for sign, knee, ankle in zip((1, -1), pairs("knee"), pairs("ankle"), strict=True):
+        points[:, knee] = points[:, pairs("hip")].mean(1) + np.c_[sign * 30 * np.sin(swing), np.full(len(times), 35)]
+        points[:, ankle] = points[:, knee] + np.c_[sign * 25 * np.sin(swing - 1), 30 - sign * 10 * np.cos(swing)]
+    return replace(track, keypoints=points)
+
+
+@given(st.integers(0, 99))
+def test_a_sprinters_legs_are_told_apart_by_where_they_were_going(seed):
+    rng, times, legs = np.random.default_rng(seed), steady_times(90), pairs("knee", "ankle", "heel", "big_toe")
+    clean = sprinter(times)
+    swapped, points = np.repeat(rng.random(30) < 0.25, 3), clean.keypoints.copy()
+    points[np.ix_(swapped, legs)] = clean.keypoints[swapped][:, MIRROR[legs]]
+    mended = repair_sides(replace(clean, keypoints=points), times, ())
+    assert (mended.keypoints == clean.keypoints).all((1, 2)).mean() > 0.9
