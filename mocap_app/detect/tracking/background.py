@@ -7,9 +7,12 @@ import numpy as np
 
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.tracking.config import TRACKER
+from mocap_app.detect.tracking.faint_texture import CELL, grid_motion, shift
 from mocap_app.detect.tracking.masking import background_mask
 
 _MAX_CORNERS, _MIN_CORNERS = 120, 10
+_MIN_CELLS = 16
+"""Corners in fewer cells of the picture than this may all be those of a caption."""
 
 
 class Background:
@@ -37,12 +40,15 @@ class Background:
         count, self._frame = picture.index - self._frame, picture.index
         grey, before = picture.grey, self._from_reference
         step = np.eye(3)
+        inliers = 1.0
         if self.camera_moving or not self._unchanged(grey):
             self._from_reference, inliers = self._measure(grey, people)
             if self._from_reference is not before:
                 step = self._from_reference @ np.linalg.inv(before)
-            if inliers < TRACKER.min_inlier_share or (self.camera_moving and self._has_stopped(step, picture.time)):
-                self._set_reference(grey, people)
+        if (faint := self._by_faint_texture(grey, step, inliers)) is not None:
+            step, inliers, self.camera_moving, self._resting = faint, 0, True, (picture.time, np.eye(3))
+        if inliers < TRACKER.min_inlier_share or (self.camera_moving and self._has_stopped(step, picture.time)):
+            self._set_reference(grey, people)
         self._recent.append((picture.time, grey, people, step))
         while len(self._recent) > 2 and picture.time - self._recent[1][0] >= TRACKER.foreground_window_s:
             self._recent.popleft()
@@ -67,6 +73,17 @@ class Background:
         changed = cv2.blur(cv2.absdiff(now, then), (3, 3)) > TRACKER.foreground_grey_levels
         return (changed & (mask & self._mask(people_now) == 255)).view(np.uint8)
 
+    def _by_faint_texture(self, grey: np.ndarray, step: np.ndarray, inliers: float) -> np.ndarray | None:
+        """The step from the last picture, if the camera moved and the corners may have missed that."""
+        _, last, people, last_step = self._recent[-1]
+        if self.camera_moving:  # A sudden halt may be the corners of a caption.
+            doubtful = inliers < TRACKER.min_inlier_share or shift(step, grey) < shift(last_step, grey) / 4 - 0.5
+        else:
+            doubtful = self._cells < _MIN_CELLS
+        least = TRACKER.faint_shares[self.camera_moving]
+        found = grid_motion(last, grey, self._mask(people), last_step, least) if doubtful else None
+        return found if found is not None and shift(found, grey) > 2 * TRACKER.still_px else None
+
     def _mask(self, people: list[np.ndarray]) -> np.ndarray:
         return background_mask(self._reference, people, self._scale)
 
@@ -74,6 +91,7 @@ class Background:
         self._reference, self._from_reference = grey, np.eye(3)
         corners = cv2.goodFeaturesToTrack(grey, _MAX_CORNERS, 0.005, max(grey.shape) / 25, mask=self._mask(people))
         self._corners = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
+        self._cells = len(np.unique(self._corners // CELL, axis=0))
         self._velocity = np.eye(3)
 
     def _has_stopped(self, step: np.ndarray, time: float) -> bool:

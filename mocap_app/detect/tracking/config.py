@@ -56,6 +56,10 @@ class TrackerConfig:
     camera_rest_s: float = 1.0  # After so long without moving, the camera counts as still again.
     ransac_px: float = 0.7
     min_inlier_share: float = 0.6  # With fewer of its corners, the reference frame is replaced.
+    faint_shares: tuple[float, float] = (
+        0.5,
+        0.15,
+    )  # Of cells that must agree: for a camera to start moving, and to go on.
     foreground_window_s: float = 0.3
     foreground_grey_levels: int = 14
 

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 
 from tests.detect.footage import HEIGHT, WIDTH, Puppet, film, stage, wall
 
@@ -35,3 +36,18 @@ def test_a_shaky_pan_is_measured_without_drift_and_ends_still(watch, tmp_path):
     assert np.degrees(np.linalg.norm(cv2.Rodrigues(error)[0])) < 0.5
     assert not found.cuts
     assert (found.background[-2:] == np.eye(3)).all()
+
+
+@pytest.mark.parametrize("speed", [0, 12])
+def test_faint_grass_behind_a_sharp_caption_shows_a_pan_and_no_other(watch, tmp_path, speed):
+    rng = np.random.default_rng(0)
+    grass = cv2.GaussianBlur(rng.normal(0, 40, (HEIGHT, WIDTH + 400)), (0, 0), 5)[..., None] + (60, 120, 50)
+
+    def picture(i):
+        scene = (grass[:, speed * i : speed * i + WIDTH] + rng.normal(0, 1, (HEIGHT, WIDTH, 1))).astype(np.uint8)
+        cv2.putText(scene, "LIVE 2:1", (10, 40), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (255, 255, 255), 4)
+        return stage([Puppet(320, phase=i)], scene)
+
+    whole = np.linalg.multi_dot(watch(film(tmp_path / "clip.mp4", map(picture, range(25)))).background[::-1])
+    middle = np.array([[[WIDTH / 2, HEIGHT / 2]]])
+    assert (cv2.perspectiveTransform(middle, whole) - middle).ravel() == pytest.approx([-24 * speed, 0], abs=speed)
