@@ -22,7 +22,7 @@ from mocap_app.refine.corrections import refine
 from mocap_app.skeleton import JOINTS
 from mocap_app.take import Take
 
-REFERENCE = SHARED / "data" / "real" / "reference"
+SETS = [SHARED / "data" / "real" / name for name in ("reference", "hard")]
 
 
 def write_unsolved(take: Take, path: Path) -> None:
@@ -38,8 +38,8 @@ def write_unsolved(take: Take, path: Path) -> None:
             rows.writerows([frame, each.person, *pose.ravel()] for frame, pose in zip(each.frames, poses, strict=True))
 
 
-def score(title: str, tool: str, *folders: Path) -> None:
-    command = [sys.executable, SHARED / "tools" / tool, REFERENCE, *folders]
+def score(title: str, tool: str, footage: Path, *folders: Path) -> None:
+    command = [sys.executable, SHARED / "tools" / tool, footage, *folders]
     table = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     print(f"\n{title}\n{table}", end="")
     if len(folders) == 2:
@@ -47,8 +47,8 @@ def score(title: str, tool: str, *folders: Path) -> None:
         print("share of MediaPipe's: pa {:.3f}  mpjpe {:.3f}  accel {:.3f}".format(*ours / theirs))
 
 
-def main(models: list[str]) -> None:
-    clips = sorted(REFERENCE.glob("*.mp4"))
+def measure(footage: Path, models: list[str]) -> None:
+    clips = sorted(footage.glob("*.mp4"))
     with tempfile.TemporaryDirectory() as scratch:
         peer, camera, world, unsolved = folders = [Path(scratch, name) for name in "pcwu"]
         for folder in folders:
@@ -61,10 +61,11 @@ def main(models: list[str]) -> None:
                 take.export(camera / f"{clip.stem}.csv", space="camera")
                 take.export(world / f"{clip.stem}.csv")
                 write_unsolved(take, unsolved / f"{clip.stem}.csv")
-            score(f"{model}, as exported", "score.py", camera, peer)
-            score(f"{model}, before the solver", "score.py", unsolved, peer)
-            score(f"{model}, in the world", "score_world.py", world)
+            score(f"{footage.name}, {model}, as exported", "score.py", footage, camera, peer)
+            score(f"{footage.name}, {model}, before the solver", "score.py", footage, unsolved, peer)
+            score(f"{footage.name}, {model}, in the world", "score_world.py", footage, world)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["mott", "app"])
+    for each in SETS:
+        measure(each, sys.argv[1:] or ["mott", "app"])

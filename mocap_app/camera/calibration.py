@@ -8,7 +8,7 @@ import numpy as np
 
 from mocap_app.camera.gravity import UpEstimate, scene_up, upright_rotations
 from mocap_app.camera.model import Camera, Intrinsics
-from mocap_app.camera.motion import has_moved
+from mocap_app.camera.motion import focal_from_rotation, has_moved
 from mocap_app.camera.vanishing_points import LineFit, fit_lines
 from mocap_app.kinematics.rotations import unit
 from mocap_app.observations import Observations, Track
@@ -31,6 +31,8 @@ def calibrate(
     focal = focal_pixels(stated or PHONE_FOCAL, clip.width, clip.height)
     intrinsics = Intrinsics(clip.width, clip.height, focal, settings.mirrored)
     moving = [np.full(shot.stop - shot.start, has_moved(seen.background[shot], intrinsics)) for shot in seen.shots]
+    if not stated and (found_focal := focal_from_rotation(seen.background, times, intrinsics)):
+        intrinsics = replace(intrinsics, focal=found_focal)
     camera = replace(Camera.still(intrinsics, len(times)), moving=np.concatenate(moving))
     up = np.zeros((len(times), 3))
     fits: list[LineFit] = []
@@ -43,7 +45,7 @@ def calibrate(
             up[shot] = scene_up(found, times[shot], guess, camera[shot].moved)
             fits += found.values()
     zoom = 1 if stated else scene_zoom(fits)
-    return replace(camera, intrinsics=replace(intrinsics, focal=zoom * focal), scene_up=up)
+    return replace(camera, intrinsics=replace(intrinsics, focal=zoom * intrinsics.focal), scene_up=up)
 
 
 def orient(camera: Camera, seen: Observations, times: np.ndarray, estimates: Sequence[Sequence[UpEstimate]]) -> Camera:

@@ -23,6 +23,6 @@ def write(take: Take, path: Path, options: ExportOptions, progress: Progress) ->
         positions = person.positions
         if options.space == "camera":
             positions = take.camera.from_world(positions, person.frames)
-        return [positions.reshape(len(positions), -1), person.confidence, person.contacts, person.filled]
+        return [positions.reshape(len(positions), -1), person.confidence, person.contacts, person.filled, person.doubt]
 
-    write_table(take, path, columns | {"filled": "%d"}, values, progress)
+    write_table(take, path, columns | {"filled": "%d", "doubt": "%.3f"}, values, progress, name_after="filled")

@@ -84,10 +84,14 @@ def _notes(take: Take) -> Iterator[str]:
     size, named = (seen.clip.width, seen.clip.height), settings.focal or seen.clip.focal
     if not named and take.camera.focal != focal_pixels(PHONE_FOCAL, *size):
         focal = take.camera.focal / focal_pixels(1, *size)
-        yield f"The file names no lens; the scene's straight lines suggest {focal:.0f} mm."
+        source = "the scene and the camera's motion" if take.camera.moved else "the scene's straight lines"
+        yield f"The file names no lens; {source} suggest {focal:.0f} mm."
     elif not named:
         yield f"The file names no lens, so it is taken to be a phone's usual {PHONE_FOCAL:g} mm."
     if take.camera.moved:
-        yield "The camera moved, so the path comes from the feet and may drift."
+        yield "The camera moved, so the path may drift."
+    doubtful = [doubt > 0.5 for person in take.people if not person.hidden for doubt in person.doubt.tolist()]
+    if any(doubtful):
+        yield f"{max(sum(doubtful) / len(doubtful), 0.01):.0%} of the frames are doubtful."
     if seen.cuts:
         yield f"The clip has {len(seen.cuts) + 1} shots, and each has a floor and an origin of its own."

@@ -8,9 +8,11 @@ class SolverConfig:
     # Reprojection: pulling joints towards their keypoints.
     pin_tolerance_m: float = 0.02  # Nobody drags more exactly than this.
     pin_fade_s: float = 0.25
-    fast_limb_m_per_s: float = 0.7  # Against the hips.
-    keypoint_outlier_m: float = 0.3  # A keypoint this far from the lifter's joint is as likely to be the wrong one.
-    detector_bias_hz: float = 0.5  # A slower miss is the detector's bias, which the lifter was right to remove.
+    trusted_confidences: tuple[float, float] = (0.5, 0.9)  # From no pull to all of the way.
+    keypoint_outlier_m: float = 0.6  # A keypoint this far from the lifter's joint is as likely to be the wrong one.
+    keypoint_noise_m: float = 0.1
+    hip_trust: float = 0.6
+    distance_blur_s: float = 0.5
 
     # Denoising. Noise is in units of the lifter's expected error.
     band_edges_hz: tuple[float, ...] = (0.5, 1.0, 2.0, 4.0, 7.0)
@@ -56,11 +58,22 @@ class SolverConfig:
     drift_sigma_m: float = 0.15  # Under a moving camera height drifts, so planted feet are always drawn to the floor.
     knee_give_per_rad2: float = 1.5  # A bent knee can take up a mismatch, so its foot holds the hips less.
     stance_frames: int = 20  # In a walk.
+    slip_blur_s: float = 0.4
+    slip_noises_per_s: tuple[float, float] = (0.06, 0.15)  # Of the distance: across the ray, and along it.
+    tilt_errors_rad: tuple[float, float] = (0.03, 0.2)  # Of a camera that barely turns, and after a radian's pan.
     camera_blur_s: float = 0.1
 
     # Contacts.
     contact_blur_s: float = 0.025
     contact_probabilities: tuple[float, float] = (0.45, 0.65)  # Throughout a contact, and somewhere in it.
+    resting_m_per_s: float = 0.15
+    running_m_per_s: float = 2.2
+    resting_pace_share: float = 0.45  # Of a runner's speed.
+    resting_height_m: float = 0.04  # Above the lowest that any foot comes in half a second.
+    resting_error_m: float = 0.2
+    standing_hips_m: float = 0.4  # Above a foot that can bear weight,
+    upright_hips_m: float = 0.7  # and above one that shows where the floor is.
+    flesh_m: float = 0.05  # From a joint to the skin.
     flat_foot_deg: float = 22
     max_slide_m: float = 0.28  # A foot that goes further while it seems planted has really slid or shuffled.
     foot_fade_s: float = 0.4
@@ -68,7 +81,10 @@ class SolverConfig:
     max_pelvis_roll_rad: float = 0.06
 
     # What the user is told.
-    doubtful_error_m: float = 0.13  # The expected error, of the worst limb joint in sight, at which doubt is 0.5.
+    # Doubt is 0.5 where any of these is reached.
+    doubtful_mean_m: float = 0.05  # The lifter's expected error over the limb joints in sight, with half of its miss.
+    doubtful_worst_m: float = 0.13  # Its expected error for the worst of them.
+    doubtful_miss_m: float = 0.15  # From the final skeleton's worst joint to its keypoint.
     hidden_confidence: float = 0.1  # Below this, the detector is guessing at a point that it cannot see.
 
 

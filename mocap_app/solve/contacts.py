@@ -1,11 +1,14 @@
 """Decides when the feet are planted, and then holds them still."""
 
 import numpy as np
+from scipy.ndimage import binary_opening, minimum_filter1d
 from scipy.spatial.transform import Rotation
 
 from mocap_app.kinematics.interpolation import runs
-from mocap_app.kinematics.limbs import LEGS, Leg, two_bone_ik
+from mocap_app.kinematics.limbs import LEGS, Leg
 from mocap_app.kinematics.rotations import X, Y, about, angle_between, basis, between, unit
+from mocap_app.lift.inputs import RATE
+from mocap_app.skeleton import FEET
 from mocap_app.solve.config import SOLVER
 from mocap_app.solve.filters import blur, fade_between
 from mocap_app.solve.pose import HIPS, Pose
@@ -19,6 +22,33 @@ def find_contacts(likelihood: np.ndarray) -> np.ndarray:
         for run in runs(values > low):
             column[run] = values[run].max() > high
     return contacts
+
+
+def resting_feet(pose: Pose) -> np.ndarray:
+    """(G, 4) the joints that the picture shows at rest on the ground, under a camera that stays in its place.
+
+    The lifter misses a runner's brief steps, and is unsure of any foot while the camera shakes.
+    """
+    if len(pose.error) < 3:
+        return np.zeros((len(pose.error), len(FEET)), bool)
+    soles = pose.from_camera[:, None] + pose.soles
+    pace = np.linalg.norm(blur(np.gradient(pose.from_camera, axis=0), 0.2) * (1 - Y), axis=1, keepdims=True) * RATE
+    slowest = np.maximum(SOLVER.resting_m_per_s, SOLVER.resting_pace_share * pace * (pace > SOLVER.running_m_per_s))
+    ground = minimum_filter1d(soles[..., 1].min(1), RATE // 2, mode="nearest")[:, None]
+    resting = (pose.speed_across_ray(soles) < slowest) & (soles[..., 1] < ground + SOLVER.resting_height_m)
+    resting &= (pose.soles[..., 1] < -SOLVER.standing_hips_m * pose.scale) & (
+        pose.error[:, FEET] < SOLVER.resting_error_m
+    )
+    # At the top of a jump the feet are still for a moment too.
+    return binary_opening(resting, np.ones((2, 1))) & (
+        binary_opening(resting, np.ones((6, 1))) | (pace > SOLVER.running_m_per_s)
+    )
+
+
+def standing(pose: Pose, contacts: np.ndarray) -> np.ndarray:
+    """The contacts of feet that are well below the hips, if there are enough. In a fall, the others mislead."""
+    upright = contacts & (pose.soles[..., 1] < -SOLVER.upright_hips_m * pose.scale)
+    return upright if upright.any(1).sum() >= max(RATE / 3, 0.3 * contacts.any(1).sum()) else contacts
 
 
 def release_slides(contacts: np.ndarray, feet: np.ndarray) -> np.ndarray:
@@ -48,11 +78,8 @@ def plant_feet(pose: Pose, path: np.ndarray, contacts: np.ndarray) -> np.ndarray
     targets = np.stack([ankles[:, side] + _hold(soles[:, side], sides[side]) for side in range(2)], 1)
 
     path = _ease_pelvis(pose, path, targets, sides.max(2).T)
-    positions = path[:, None] + pose.positions
     for leg, target in zip(LEGS, targets.swapaxes(0, 1), strict=True):
-        hip, knee, ankle = positions[:, leg.joints].swapaxes(0, 1)
-        turns = two_bone_ik(hip, knee, ankle, target, pose.orientations[:, leg.base] @ leg.hinge)
-        pose.orientations[:, [leg.base, leg.middle]] = np.stack(turns, 1) @ pose.orientations[:, [leg.base, leg.middle]]
+        pose.reach(leg, path, target)
     return path
 
 
@@ -63,9 +90,8 @@ def _steady_foot(orientations: np.ndarray, leg: Leg, planted: np.ndarray, on_flo
     if stances := runs(flat):
         means = np.array([foot[run].mean(0) for run in stances])
         means = basis(means[..., 0], means[..., 1])
-        level = np.array([on_floor[run].mean() > 0.5 for run in stances]) & (
-            angle_between(means[..., 1], Y) < np.radians(SOLVER.flat_foot_deg)
-        )
+        level = np.array([on_floor[run].mean() > 0.5 for run in stances])
+        level &= angle_between(means[..., 1], Y) < np.radians(SOLVER.flat_foot_deg)
         means[level] = (between(means[..., 1], Y) @ means)[level]
         wanted[flat] = means.repeat([run.stop - run.start for run in stances], axis=0)
     change = fade_between(Rotation.from_matrix(wanted @ foot.swapaxes(1, 2)).as_rotvec(), flat, SOLVER.foot_turn_fade_s)

@@ -6,6 +6,7 @@ It is one sparse least-squares problem. Each term is divided by its sigma in `So
 import numpy as np
 from scipy import sparse
 from scipy.linalg import solveh_banded
+from scipy.ndimage import gaussian_filter1d
 
 from mocap_app.kinematics.interpolation import differences, runs
 from mocap_app.kinematics.rotations import Y, unit
@@ -19,11 +20,13 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
     """The hips (G, 3). The camera's positions count where they are `known`, and Y = 0 if it is the `floor`."""
     length, soles, near = len(contacts), pose.soles, SOLVER.near_floor_m
     doubt = (pose.error.mean(1) / USUAL_ERROR).clip(0.7, 6)
-    ray, distance = unit(pose.from_camera), np.linalg.norm(pose.from_camera, axis=-1).clip(*SOLVER.distances_m) * doubt
+    ray, distance = unit(pose.from_camera), pose.apparent_distance.clip(*SOLVER.distances_m) * doubt
     along = ray[:, :, None] * ray[:, None]
     # If the camera's place is never known, the first frame still says where the path begins.
     trust = (known if known.any() else np.arange(length) == 0) / distance**2
-    weights = along / SOLVER.along_ray_sigma_share**2 + (np.eye(3) - along) / SOLVER.across_ray_sigma_share**2
+    weights = (
+        along / (SOLVER.along_ray_sigma_share * pose.zoom) ** 2 + (np.eye(3) - along) / SOLVER.across_ray_sigma_share**2
+    )
     weights *= trust[:, None, None]
     pulls = np.einsum("gab,gb->ga", weights, camera + pose.from_camera)
 
@@ -36,6 +39,8 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
     free = 1 / (SOLVER.velocity_sigma_m * doubt[1:]) ** 2
     moves = free[:, None] * (pose.velocity[1:] + pose.velocity[:-1]) / (2 * RATE)
     moves -= (planted[..., None] * np.diff(soles, axis=0)).sum(1)
+    if known.all():
+        moves += (free + planted.sum(1))[:, None] * _unexplained(pose, camera, distance)
     step, jerk = differences(length, 1), differences(length, 3)
     chain = step.T @ sparse.diags_array(free + planted.sum(1)) @ step + jerk.T @ jerk / SOLVER.jerk_sigma_m**2
     pulls += step.T @ moves
@@ -52,6 +57,23 @@ def find_path(pose: Pose, contacts: np.ndarray, camera: np.ndarray, known: np.nd
             more = down.sum(1)[:, None, None] * np.outer(Y, Y)
             path = _solve(chain, weights + more, pulls - (down * soles[..., 1]).sum(1)[:, None] * Y)
     return path
+
+
+def _unexplained(pose: Pose, camera: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """Each frame's move (G - 1, 3) over the ground that the picture clearly shows and the body's own motion does not.
+
+    That is a treadmill's belt, a skater's glide, or the part of a sprint that the lifter takes for a jog.
+    """
+    if len(distance) < RATE / 2:
+        return np.zeros((len(distance) - 1, 3))
+    excess = np.diff(camera + pose.from_camera, axis=0) * RATE - (pose.velocity[1:] + pose.velocity[:-1]) / 2
+    excess = gaussian_filter1d(excess, SOLVER.slip_blur_s * RATE, axis=0) * (1 - Y)  # Mirrored at the ends.
+    ray = unit(pose.from_camera[1:] * (1 - Y))
+    along = np.vecdot(excess, ray)[:, None] * ray
+    across_noise, along_noise = SOLVER.slip_noises_per_s
+    noise = across_noise * distance[1:], along_noise * pose.zoom * distance[1:]
+    ratio = sum(np.vecdot(part, part) / each**2 for part, each in zip((excess - along, along), noise, strict=True))
+    return excess * (np.sqrt(ratio) - 1).clip(0, 1)[:, None] / RATE
 
 
 def _solve(chain: sparse.sparray, weights: np.ndarray, pulls: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Solves a whole clip, and puts each person's segments back on the clip's own frames."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +8,6 @@ from mocap_app import edits as edited
 from mocap_app import keypoints
 from mocap_app.camera.model import Camera
 from mocap_app.kinematics.interpolation import cubic, rotations_at
-from mocap_app.kinematics.limbs import ARMS, LEGS
-from mocap_app.lift.inputs import SEEN
 from mocap_app.lift.segments import LiftedClip
 from mocap_app.observations import Track
 from mocap_app.progress import Progress
@@ -19,18 +16,14 @@ from mocap_app.skeleton import JOINTS, STATURE, local_rotations
 from mocap_app.solve.bones import fit_offsets
 from mocap_app.solve.config import SOLVER
 from mocap_app.solve.heights import find_scales
-from mocap_app.solve.reprojection import pull_to_keypoints
 from mocap_app.solve.shot import Shot, Solved, solve_shot
 from mocap_app.take import Person
-
-_LIMBS = [joint for limb in ARMS + LEGS for joint in (limb.middle, limb.end)]
 
 
 def solve(
     clip: LiftedClip, settings: Settings, edits: tuple[edited.Edit, ...], progress: Progress
 ) -> tuple[tuple[Person, ...], Camera]:
     """Everyone's motion, and the clip's camera in the same world."""
-    clip = replace(clip, segments=[replace(s, lifted=pull_to_keypoints(s.lifted, s.points)) for s in clip.segments])
     shots = [Shot(each.start, clip.times[each], clip.camera[each], clip.in_shot(each)) for each in clip.seen.shots]
     numbers = sorted({segment.person for segment in clip.segments})
     measured, height = edited.after_merges(settings.tied(numbers).height_of or 0, edits), settings.height or STATURE
@@ -83,12 +76,10 @@ def _resampled(solved: Solved, times: np.ndarray) -> dict[str, np.ndarray]:
     segment = solved.segment
     grid, wanted = segment.times, times[segment.frames]
     nearest = np.interp(wanted, grid, np.arange(len(grid))).round().astype(int)
-    in_sight = (segment.points[..., SEEN] @ keypoints.TO_JOINTS.T > 0.99)[:, _LIMBS]
-    worst = (segment.lifted.error[:, _LIMBS] * in_sight).max(1)
     return {
         "frames": segment.frames,
         "root": cubic(wanted, grid, solved.root),
         "rotations": rotations_at(wanted, grid, local_rotations(solved.orientations), spline=True),
         "contacts": solved.contacts[nearest],
-        "doubt": (worst**2 / (worst**2 + SOLVER.doubtful_error_m**2))[nearest],
+        "doubt": solved.doubt[nearest],
     }

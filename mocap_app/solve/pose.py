@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mocap_app.kinematics.limbs import LEGS
+from mocap_app.kinematics.limbs import LEGS, Limb, two_bone_ik
 from mocap_app.kinematics.rotations import angle_between, rotate
+from mocap_app.lift.inputs import RATE
 from mocap_app.lift.windows import Lifted
 from mocap_app.skeleton import FEET, REST, joint_positions
 from mocap_app.solve.bones import fit_orientations
@@ -27,10 +28,31 @@ class Pose:
     velocity: np.ndarray
     error: np.ndarray
     """(G, J)"""
+    zoom: float
+    """How many times as long as a phone's the lens is, and at least 1."""
 
     def turned(self, turn: np.ndarray) -> "Pose":
         turned = {name: getattr(self, name) @ turn.T for name in ("from_camera", "velocity")}
         return replace(self, orientations=turn @ self.orientations, **turned)
+
+    def reach(self, limb: Limb, path: np.ndarray, target: np.ndarray) -> None:
+        """Bend a limb, in place, so that with the hips on `path` its end is at `target` (G, 3)."""
+        base, middle, end = (path[:, None] + self.positions[:, limb.joints]).swapaxes(0, 1)
+        turns, bones = (
+            two_bone_ik(base, middle, end, target, self.orientations[:, limb.base] @ limb.hinge),
+            limb.joints[:2],
+        )
+        self.orientations[:, bones] = np.stack(turns, 1) @ self.orientations[:, bones]
+
+    def speed_across_ray(self, points: np.ndarray) -> np.ndarray:
+        """(G, n) in m/s, for points (G, n, 3) from the camera. That much of a speed the picture shows for sure."""
+        distance = np.linalg.norm(points, axis=-1)
+        return np.linalg.norm(np.gradient(points / distance[..., None], axis=0), axis=-1) * distance * RATE
+
+    @property
+    def apparent_distance(self) -> np.ndarray:
+        """(G,) from where a phone would see the person as large."""
+        return np.linalg.norm(self.from_camera, axis=-1) / self.zoom
 
     @property
     def positions(self) -> np.ndarray:
@@ -49,7 +71,9 @@ class Pose:
         return self.positions[:, FEET] - self.scale * REST[FEET] * [0, 1, 0]
 
 
-def denoised_pose(lifted: Lifted, camera: np.ndarray, offsets: np.ndarray, scale: float, smoothing: float) -> Pose:
+def denoised_pose(
+    lifted: Lifted, camera: np.ndarray, offsets: np.ndarray, scale: float, smoothing: float, zoom: float
+) -> Pose:
     """The camera's rotations (G, 3, 3) are taken out first, as a shaking camera is not jitter."""
     to_world, noise = camera.swapaxes(1, 2), smoothing * lifted.error
     positions = denoise(lifted.positions @ to_world, noise, SOLVER.sharpen_share * min(smoothing, 1))
@@ -62,4 +86,5 @@ def denoised_pose(lifted: Lifted, camera: np.ndarray, offsets: np.ndarray, scale
         scale * rotate(camera, lifted.hips),
         scale * rotate(camera, lifted.velocity),
         lifted.error,
+        zoom,
     )

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from mocap_app.camera import gravity
 from mocap_app.camera.calibration import scene_zoom
 from mocap_app.camera.model import Intrinsics
+from mocap_app.camera.motion import focal_from_rotation
 from mocap_app.camera.vanishing_points import LineFit, fit_lines
 from mocap_app.kinematics.rotations import FLIP, X, Y, Z, about, aim, angle_between, unit
 
@@ -75,3 +76,24 @@ def test_rays_undo_opencvs_projection(k1, k2, shift, aspect):
     points = np.dstack([rays, np.ones((3, 5))]).reshape(-1, 3)
     pixels = cv2.projectPoints(points, np.zeros(3), np.zeros(3), lens.matrix, np.array(lens.distortion))[0]
     np.testing.assert_allclose(lens.rays(pixels.reshape(3, 5, 2)), rays, atol=1e-4)
+
+
+def homographies(axes, focal, shift=0.0):
+    """Of a camera with these axes, which also travels sideways by `shift` of the ground's distance a frame."""
+    matrix = replace(LENS, focal=focal).matrix
+    steps = axes.mT @ np.concatenate([axes[:1], axes[:-1]]) + shift * np.outer(X, Y + 0.3 * Z)
+    return matrix @ steps @ np.linalg.inv(matrix)
+
+
+@pytest.mark.parametrize("focal", [500, 1500, 3000, 6000])
+def test_a_pan_gives_the_lens(focal):
+    times = np.arange(120) / 30
+    axes = np.array([camera(400 / focal * time, -0.2, 0) for time in times])
+    assert focal_from_rotation(homographies(axes, focal), times, LENS) == pytest.approx(focal, rel=0.05)
+
+
+def test_a_camera_that_travels_or_barely_turns_gives_no_lens():
+    times = np.arange(120) / 30
+    axes = np.array([camera(0.001 * time, -0.2, 0) for time in times])
+    assert focal_from_rotation(homographies(axes, 3000), times, LENS) is None
+    assert focal_from_rotation(homographies(axes, 900, shift=0.01), times, LENS) is None

@@ -66,3 +66,10 @@ def test_angles_are_a_table_of_numbers(tmp_path):
     table = np.genfromtxt(*write(take, tmp_path / "a.angles.csv"), delimiter=",", names=True)
     for name, values in joint_angles(take.people[0].rotations, take.people[0].positions).items():
         assert table[name] == pytest.approx(values, abs=0.006)
+
+
+def test_doubt_follows_the_columns_that_were_there_before(tmp_path):
+    take = walking_take(3)
+    person = replace(take.people[0], doubt=np.array([0, 0.25, 1]), name="100% Kim")
+    rows = read_rows(*write(replace(take, people=(person,), edits=(Rename(1, person.name),)), tmp_path / "a.csv"))
+    assert [*rows[1].items()][-3:] == [("filled", "0"), ("name", "100% Kim"), ("doubt", "0.250")]

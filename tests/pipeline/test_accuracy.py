@@ -10,7 +10,7 @@ from tests.command import mocap
 
 SHARED = Path(__file__).parents[3] / "shared"
 # The published figures, and about 4% for the difference between CPUs.
-MOST = {"reference": {"pa": 41, "mpjpe": 60.5, "accel": 3.8}, "hard": {"pa": 74, "mpjpe": 113.5, "accel": 6.4}}
+MOST = {"reference": {"pa": 39, "mpjpe": 56.5, "accel": 3.8}, "hard": {"pa": 73, "mpjpe": 113.5, "accel": 6.4}}
 LEAST = {"reference": {"peak": 0.97, "found": 0.99}, "hard": {"peak": 0.88, "found": 0.97}}
 
 

@@ -11,8 +11,10 @@ from mocap_app.camera.gravity import upright_rotations
 from mocap_app.camera.model import Camera, Intrinsics
 from mocap_app.camera.motion import has_moved
 from mocap_app.edits import SetContact
+from mocap_app.keypoints import KEYPOINTS
 from mocap_app.kinematics.limbs import ARMS, LEGS
 from mocap_app.kinematics.rotations import X, Y, Z, about, aim, angle_between
+from mocap_app.lift.inputs import POINT_CHANNELS
 from mocap_app.lift.segments import LiftedSegment
 from mocap_app.lift.windows import Lifted
 from mocap_app.settings import Settings
@@ -48,7 +50,16 @@ def seen(positions, orientations, contacts, eye=EYE, axes=TILTED, noise=0.01, nu
         contacts=contacts.astype(float),
         features=None,
     )
-    return LiftedSegment(number, np.arange(count), steady_times(count), None, None, np.zeros((count, 3)), True, lifted)
+    return LiftedSegment(
+        number,
+        np.arange(count),
+        steady_times(count),
+        np.zeros((count, len(KEYPOINTS), POINT_CHANNELS)),
+        None,
+        np.zeros((count, 3)),
+        True,
+        lifted,
+    )
 
 
 def shot_of(segments, background=None):
@@ -148,7 +159,7 @@ def test_the_user_can_lift_a_foot_and_raise_the_floor(walk):
 
 def test_people_below_the_main_person_share_one_floor():
     segments = [seen(*standing(30), eye=EYE + drop * Y, number=n) for n, drop in enumerate((0, 1.5, 1.7), 1)]
-    solved, _, _ = solve_shot(shot_of(segments), dict.fromkeys((1, 2, 3), (OFFSETS, 1.0)), Settings(), ())
+    solved, _ = solve_shot(shot_of(segments), dict.fromkeys((1, 2, 3), (OFFSETS, 1.0)), Settings(), ())
     roof, first, second = (each.root[:, 1].mean() for each in solved)
     assert first - roof == pytest.approx(-1.5, abs=0.1)
     assert second == pytest.approx(first, abs=0.01)
@@ -205,3 +216,54 @@ def test_a_long_tracking_shot_keeps_its_distance_and_its_floor():
     positions, _ = solve(segment, shake)
     assert np.linalg.norm(positions[-1, 0] - positions[0, 0]) == pytest.approx(0.9 * 120, rel=0.03)
     assert abs(positions[..., 1] - truth[..., 1]).mean() < 0.03
+
+
+def turning(axes, lens=LENS):
+    """The background's homographies for a camera with these axes (N, 3, 3)."""
+    return lens.matrix @ axes.mT @ np.concatenate([axes[:1], axes[:-1]]) @ np.linalg.inv(lens.matrix)
+
+
+def travel(positions):
+    return np.linalg.norm(positions[-1, 0] - positions[0, 0])
+
+
+def test_a_skater_has_the_path_that_the_picture_shows():
+    positions, orientations, contacts = standing(120)
+    segment = seen(positions + np.outer(steady_times(120) - 2, 1.5 * X)[:, None], orientations, contacts)
+    segment.lifted.velocity[:] = 0
+    assert travel(solve(segment)[0]) == pytest.approx(6, rel=0.1)
+
+
+def test_someone_on_a_treadmill_stays_there(walk):
+    belt = np.outer(steady_times(120), 0.9 * X)[:, None]
+    segment = seen(walk[0] - belt, *walk[1:], noise=0.002)
+    segment.lifted.velocity[:] = seen(*walk).lifted.velocity
+    assert travel(solve(segment)[0]) < 0.2
+
+
+def test_a_pan_gives_a_runner_the_speed_that_the_lifter_missed(walk):
+    fast = walk[0] + np.outer(steady_times(120), 3 * X)[:, None]
+    axes = aim(fast[:, 0] - (eye := np.array([8, 2, 12.0])), -Y)
+    segment = seen(fast, walk[1], np.zeros_like(walk[2]), eye=eye, axes=axes)
+    segment.lifted.velocity[:] *= 0.4
+    assert travel(solve(segment, turning(axes))[0]) == pytest.approx(travel(fast), rel=0.1)
+
+
+def test_a_camera_that_is_carried_round_someone_does_not_move_them():
+    eye = about(Y, np.linspace(0, 0.6, 300)) @ [0, 1.5, 4]
+    axes = aim(Y - eye, -Y)
+    assert travel(solve(seen(*standing(300), eye=eye, axes=axes), turning(axes))[0]) < 0.05
+
+
+def test_feet_that_rest_in_the_picture_are_planted_though_the_lifter_is_unsure():
+    positions, orientations, contacts = standing(90)
+    assert solve(seen(positions, orientations, 0.3 * contacts, noise=0.003))[1].contacts.mean() > 0.8
+
+
+def test_someone_who_falls_does_not_sink_through_the_floor():
+    positions, orientations, contacts = standing(120)
+    orientations = about(X, np.clip((steady_times(120) - 2) * 2, 0, 1.72))[:, None] @ orientations
+    positions = joint_positions(OFFSETS, orientations[:, 0] @ REST[0], orientations)
+    assert positions[-1, :, 1].min() < -0.2
+    contacts[60:] = False
+    assert solve(seen(positions, orientations, contacts))[0][..., 1].min() > -0.01

@@ -21,8 +21,12 @@ def write_table(
     columns: dict[str, str],
     values: Callable[[Person], Sequence[np.ndarray]],
     progress: Progress,
+    name_after: str | None = None,
 ) -> None:
-    """`columns` maps each heading to its % format; `values` gives a person's columns, singly or in blocks."""
+    """`columns` maps each heading to its % format; `values` gives a person's columns, singly or in blocks.
+
+    People's names come last, or after the column `name_after`.
+    """
     people = shown_people(take, path)
     columns = {"frame": "%d", "time": "%.6f", "person": "%d"} | columns
     table = np.vstack(
@@ -32,12 +36,14 @@ def write_table(
         ]
     )
     table = table[np.argsort(table[:, 0], kind="stable")]
-    numbers = ",".join(columns.values())
+    headings = [*columns]
     # Until someone is given a name the table is all numbers, which more programs can load.
-    named = any(isinstance(edit, Rename) for edit in take.edits)
-    endings = {person.number: f",{csv_cell(person.name)}\n" if named else "\n" for person in people}
+    if any(isinstance(edit, Rename) for edit in take.edits):
+        headings.insert(headings.index(name_after) + 1 if name_after else len(headings), "name")
+    names = {person.number: csv_cell(person.name).replace("%", "%%") for person in people}
+    layouts = {number: ",".join(columns.get(each, name) for each in headings) + "\n" for number, name in names.items()}
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(columns) + (",name\n" if named else "\n"))
+        file.write(",".join(headings) + "\n")
         for start in range(0, len(table), CHUNK):
             progress("Exporting", start, len(table))
-            file.writelines(numbers % tuple(row) + endings[row[2]] for row in table[start : start + CHUNK].tolist())
+            file.writelines(layouts[row[2]] % tuple(row) for row in table[start : start + CHUNK].tolist())

@@ -52,6 +52,8 @@ def _draw_take(painter: QPainter, scene: Scene, take: Take, meshes: MeshPainter 
     view, chosen = scene.viewpoint, scene.chosen
     if scene.camera:
         draw_lines(painter, view.project_lines(_frustum(take, scene.frame)), scene.colours.muted)
+        if take.camera.moved:
+            draw_lines(painter, view.project_lines(_camera_path(take, scene.frame)), scene.colours.muted)
     if scene.trail and chosen and not chosen.hidden:
         draw_lines(painter, view.project_lines(_trail(chosen, scene.frame)), scene.colours.accent, 1.5)
     poses = [pose for person in take.people if (pose := _pose_of(person, scene.frame))]
@@ -186,3 +188,10 @@ def _frustum(take: Take, frame: int) -> np.ndarray:
     points = 0.3 * np.array([(0, 0, 0), (-x, -y, 1), (x, -y, 1), (x, y, 1), (-x, y, 1)])
     ends = points[[[0, 1], [0, 2], [0, 3], [0, 4], [1, 2], [2, 3], [3, 4], [4, 1]]]
     return ends @ take.camera.rotations[frame].T + take.camera.positions[frame]
+
+
+def _camera_path(take: Take, frame: int) -> np.ndarray:
+    """The lines along its positions through the frame's shot, a few hundred at most."""
+    positions = take.camera.positions[next(shot for shot in take.observations.shots if frame < shot.stop)]
+    positions = positions[:: len(positions) // 300 + 1]
+    return np.stack([positions[:-1], positions[1:]], axis=1)
