@@ -15,8 +15,8 @@ def grid_motion(
     """A homography by Lucas-Kanade flow at each cell's best point, or None if less than that share of cells agree."""
     texture = cv2.cornerMinEigenVal(before, 7) * (mask > 0)
     rows, columns = np.array(texture.shape) // CELL
-    cells = texture[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL).swapaxes(1, 2)
-    cells = cells.reshape(rows * columns, CELL * CELL)
+    blocks = texture[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL).swapaxes(1, 2)
+    cells = blocks.reshape(rows * columns, CELL * CELL)
     used = np.flatnonzero(cells.max(1) > _LEAST_TEXTURE)
     if len(used) < (least := max(10, least_share * len(cells))):
         return None
