@@ -65,8 +65,8 @@ class SceneRenderer:
         known = np.isfinite(boxes).all(1)
         boxes = linear(frames, frames[known], boxes[known])
         smooth = gaussian_filter1d(boxes, FOLLOW_SECONDS * take.clip.fps, axis=0, mode="nearest")
-        lag = (smooth - boxes)[:, :3].clip(-smooth[:, 3:] / 4, smooth[:, 3:] / 4)  # Or a sprinter would leave the view.
-        self._centres, self._distances = boxes[:, :3] + lag, 1.25 * LENS * smooth[:, 3]
+        lag = (smooth - boxes)[:, :3].clip(-smooth[:, 3:] / 4, smooth[:, 3:] / 4)  # Or a sprinter leaves the view.
+        self._centres, self._distances = boxes[:, :3] + lag, 1.25 * FOCAL * smooth[:, 3]
 
         x, _, z = take.camera.positions[people[0].frames[0]] - people[0].root[0]
         self._axes = about(Y, np.arctan2(x, z) + YAW) @ about(X, np.pi - PITCH)  # Right, down, forward.
