@@ -72,7 +72,7 @@ def test_a_detector_and_a_lifter(install, short_clip, short_take, tmp_path):
     for source, option, name in ((short_clip, "--detector", "flat"), ("usual.mocap", "--model", "frozen")):
         result = mocap("run", source, option, name, "-o", f"{name}.mocap", **installed)
         assert result.returncode == 0, result.stderr
-    assert np.isnan(project.load(tmp_path / "flat.mocap").observations.tracks[1].hints).all()
+    assert np.isnan(project.load(tmp_path / "flat.mocap").observations.tracks[1].detector_3d).all()
     assert millimetres(project.load(tmp_path / "frozen.mocap").people[0].positions, short_take.people[0].positions) > 10
 
 

@@ -327,7 +327,7 @@ def test_a_key_or_a_joint_that_is_unknown_is_refused_and_not_dropped(saved, old,
 
 def test_a_joint_that_the_app_lacks_is_refused_and_not_dropped(saved):
     rewrite(saved[0], "project.json", lambda index: index.replace(b'"joints": [', b'"joints": ["tail", '))
-    with pytest.raises(MocapError, match=r"damaged.*tail is an unknown joint"):
+    with pytest.raises(MocapError, match=r"damaged.*tail is a joint that only one"):
         project.load(saved[0])
 
 

@@ -208,7 +208,8 @@ def test_two_processes_under_torchrun_learn_from_the_mean_of_their_gradients(mot
         torchrun.append(f"--master-port={free.getsockname()[1]}")
     command = [*torchrun, "--no-python", Path(sys.executable).with_name("mocap"), *words, tmp_path / "together"]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    assert printed.split() == [str(tmp_path / "together" / "mott.safetensors")]
+    # Some builds of torch report their connections first.
+    assert [word for word in printed.split() if "/" in word] == [str(tmp_path / "together" / "mott.safetensors")]
 
     # Each process's half of the batch, here and in turn. The second is handed the first one's gradients.
     halves = []

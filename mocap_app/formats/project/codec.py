@@ -38,10 +38,10 @@ class Decoder:
 
     def __init__(self, archive: ZipFile, index: dict[str, Any]) -> None:
         self._archive = archive
+        if odd := [name for key, own in NAMES.values() for name in sorted({*index[key]} ^ {*own})]:
+            raise ValueError(f"{odd[0]} is a joint that only one of the file and the app has")
         # Arrays are put in the app's order of joints, whatever the file's.
         self._orders = {axis: [index[key].index(name) for name in own] for axis, (key, own) in NAMES.items()}
-        if extra := [name for key, own in NAMES.values() for name in index[key] if name not in own]:
-            raise ValueError(f"{extra[0]} is an unknown joint")
         self._sizes = {axis: len(index[key]) for axis, (key, _) in NAMES.items()}
 
     def __call__(self, value: Any, kind: Any, key: str = "", sizes: dict[str, int] | None = None) -> Any:
