@@ -36,7 +36,7 @@ def code(name: str) -> list[Path]:
     """The source files that may define a network, found without importing them."""
     offered = {point.name: point.module.partition(".")[0] for point in plugins.offered("architectures")}
     module = BUILT_IN[name].partition(":")[0] if name in BUILT_IN else offered.get(name)
-    files = [Path(__file__).with_name("layers.py")]
+    files = [Path(__file__).with_name(shared) for shared in ("layers.py", "fast_motion.py")]
     if module and (spec := find_spec(module)):
         folders = spec.submodule_search_locations
         files += sorted(f for at in folders for f in Path(at).rglob("*.py")) if folders else [Path(str(spec.origin))]

@@ -18,6 +18,9 @@ RATE = 30
 # The channels of a point. A ray is in units of the focal length, from the middle of the picture; so is the depth.
 RAY, DEPTH, METRIC, CONFIDENCE, PINNED, HAS_3D, SEEN = slice(0, 2), 2, slice(3, 6), 6, 7, 8, 9
 POINT_CHANNELS = 10
+# Two of a frame's channels: `Inputs.size` times `SIZE_SCALE`, and whether the frame lies between real ones.
+SIZE, AGE = 3, 6
+SIZE_SCALE = 5
 FRAME_CHANNELS = 11
 
 _WEIGHTS = np.full(len(KEYPOINTS), 0.1, np.float32)
@@ -115,9 +118,9 @@ def prepare(points: np.ndarray, age: np.ndarray, up: np.ndarray, still: np.ndarr
     frames = np.empty((*age.shape, FRAME_CHANNELS), np.float32)
     frames[..., :2] = turning.clip(-5, 5) * still[:, None, None]
     frames[..., 2] = still[:, None]
-    frames[..., 3] = 5 * size[:, None]
+    frames[..., SIZE] = SIZE_SCALE * size[:, None]
     frames[..., 4:6] = 3 * centre.clip(-1, 1)
-    frames[..., 6] = np.minimum(age * RATE, 1)
+    frames[..., AGE] = np.minimum(age * RATE, 1)
     frames[..., 7] = np.minimum(age * 4, 2)
     frames[..., 8:] = 3 * (up[..., None, :] @ axes)[..., 0, :]
     return Inputs(scaled.clip(-8, 8), frames, centre, size)

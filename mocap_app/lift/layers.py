@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mocap_app.lift.inputs import DEPTH, HAS_3D, METRIC, POINT_CHANNELS
 from mocap_app.lift.protocol import BODY_CHANNELS, JOINT_CHANNELS
 from mocap_app.skeleton import JOINTS
 
@@ -84,6 +86,13 @@ class Layer(nn.Module):
 
 def embedding(*shape: int) -> nn.Parameter:
     return nn.Parameter(0.02 * torch.randn(shape))
+
+
+def without_3d(points: Tensor) -> Tensor:
+    """Points (..., POINT_CHANNELS) as a detector gives them that has no 3D of its own."""
+    kept = np.ones(POINT_CHANNELS)
+    kept[DEPTH] = kept[METRIC] = kept[HAS_3D] = 0
+    return points * points.new_tensor(kept.tolist())
 
 
 class PoseHead(nn.Module):

@@ -13,15 +13,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mocap_app.keypoints import KEYPOINTS
+from mocap_app.lift.fast_motion import FastMotion
 from mocap_app.lift.inputs import FRAME_CHANNELS, POINT_CHANNELS
-from mocap_app.lift.layers import Layer, PoseHead, embedding, feed_forward
+from mocap_app.lift.layers import Layer, PoseHead, embedding, feed_forward, without_3d
 
 K = len(KEYPOINTS)
 
 
 @dataclass(frozen=True)
 class MottConfig:
-    """The defaults are the paper's. A part with no layers is left out, as in its ablations."""
+    """The default sizes are the paper's. A part with no layers is left out, as in its ablations."""
 
     window: int = 81
     output: str = "centre"
@@ -39,8 +40,12 @@ class MottConfig:
     heads: int = 8
     reach: int = 0
     """See `Layer`. The paper has none."""
+    fast_motion_width: int = 0
+    """See `FastMotion`, which goes with the output `sequence`. The paper has none."""
     features: int = 32
     dropout: float = 0.1
+    reads_3d: bool = True
+    """Whether it reads the detector's own 3D as well as its keypoints. A weights file that does not say does."""
 
 
 _SMALL = MottConfig(
@@ -55,10 +60,13 @@ _SMALL = MottConfig(
     hidden=384,
     heads=4,
     reach=2,
+    fast_motion_width=24,
     dropout=0.0,
+    reads_3d=False,
 )
 """As much as a CPU can train in hours."""
-_LARGE = replace(_SMALL, htt_layers=6, width=256, hidden=512)
+_LARGE_2D = replace(_SMALL, htt_layers=6, width=256, hidden=512)
+_LARGE = replace(_LARGE_2D, reads_3d=True, fast_motion_width=0)
 """The shipped model."""
 
 
@@ -127,11 +135,12 @@ class Mott(nn.Module):
     PRESETS: ClassVar = {
         "default": _LARGE,
         "large": _LARGE,
+        "large-2d": _LARGE_2D,
         "small": _SMALL,
-        "paper-27": MottConfig(27, strides=(3, 3, 3)),
-        "paper-81": MottConfig(81, strides=(3, 3, 3, 3)),
-        "paper-243": MottConfig(243, strides=(3, 3, 3, 3, 3)),
-        "paper-351": MottConfig(351, strides=(3, 9, 13)),
+        "paper-27": MottConfig(27, strides=(3, 3, 3), reads_3d=False),
+        "paper-81": MottConfig(81, strides=(3, 3, 3, 3), reads_3d=False),
+        "paper-243": MottConfig(243, strides=(3, 3, 3, 3, 3), reads_3d=False),
+        "paper-351": MottConfig(351, strides=(3, 9, 13), reads_3d=False),
     }
 
     def __init__(self, config: MottConfig) -> None:
@@ -150,6 +159,8 @@ class Mott(nn.Module):
         self.htt = _Holistic(config) if config.htt_layers else nn.Identity()
         self.jttt = _JointTracing(config) if config.jttt_layers else None
         self.fusion = _Fusion(config)
+        fast_width = 0 if self.centre else config.fast_motion_width
+        self.fast_motion = FastMotion(fast_width) if fast_width else None
         if self.centre:
             lengths = [config.window // prod(config.strides[:i]) for i in range(len(config.strides))]
             self.strided = nn.Sequential(*(_Strided(config, *s) for s in zip(lengths, config.strides, strict=True)))
@@ -158,12 +169,17 @@ class Mott(nn.Module):
 
     def forward(self, points: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """A Lifter's outputs. In training, a centre model puts the centre frame's after those of all frames."""
+        points = points if self.config.reads_3d else without_3d(points)
         tokens = self.ste(self.embed(points.flatten(0, 1)) + self.positional_embedding)  # (B * T, K, C)
         tokens = tokens.unflatten(0, (-1, self.window))
         holistic = self.htt((self.embed_pose(tokens.flatten(2)) + self.embed_frame(frames)).float())  # (B, T, width)
         tracks, joint_wise = self.jttt(tokens) if self.jttt else (None, torch.zeros_like(holistic))
         if not self.centre:
-            return self.fusion(holistic, joint_wise)
+            joints, body, features = self.fusion(holistic, joint_wise)
+            if self.fast_motion:
+                with torch.autocast(points.device.type, enabled=False):  # bf16 cannot tell millimetres apart.
+                    joints = self.fast_motion(points, frames, joints, body)
+            return joints, body, features
         gathered = joint_wise[:, :1] if tracks is None else self.gather(tracks.flatten(1))[:, None]
         outputs = self.centre_fusion(self.strided(holistic), gathered)
         if not self.training:

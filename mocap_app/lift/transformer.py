@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from mocap_app.keypoints import KEYPOINTS
 from mocap_app.lift.inputs import FRAME_CHANNELS, POINT_CHANNELS
-from mocap_app.lift.layers import Layer, PoseHead, embedding
+from mocap_app.lift.layers import Layer, PoseHead, embedding, without_3d
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,13 @@ class TransformerConfig:
     heads: int = 4
     features: int = 32
     dropout: float = 0.0
+    reads_3d: bool = True
+    """As in `MottConfig`."""
 
 
 class Transformer(nn.Module):
     Config = TransformerConfig
-    PRESETS: ClassVar = {"default": TransformerConfig()}
+    PRESETS: ClassVar = {"default": TransformerConfig(reads_3d=False)}
     centre = False
 
     def __init__(self, config: TransformerConfig) -> None:
@@ -36,6 +38,7 @@ class Transformer(nn.Module):
         self.head = PoseHead(config.width, config.features)
 
     def forward(self, points: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        points = points if self.config.reads_3d else without_3d(points)
         return self.head(
             self.layers(self.embed(torch.cat([points.flatten(2), frames], -1)) + self.positional_embedding)
         )

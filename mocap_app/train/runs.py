@@ -78,8 +78,10 @@ class Run:
         torch.manual_seed(self.schedule.seed)
         model = architecture(self.name)(config)
         if self.start:
+            # `FastMotion` changes nothing until it is trained, so the earlier weights may lack it.
+            optional = {key: value for key, value in model.state_dict().items() if key.startswith("fast_motion.")}
             try:
-                model.load_state_dict(weights.load(self.start).state_dict())
+                model.load_state_dict(optional | weights.load(self.start).state_dict())
             except RuntimeError as error:
                 raise MocapError(f"{self.start}: its network is not the one that is to be trained") from error
         return model

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from mocap_app.keypoints import KEYPOINTS
-from mocap_app.lift.inputs import FRAME_CHANNELS, POINT_CHANNELS
+from mocap_app.lift.inputs import DEPTH, FRAME_CHANNELS, HAS_3D, METRIC, POINT_CHANNELS
 from mocap_app.lift.layers import Attention, recording
 from mocap_app.lift.mott import Mott
 from mocap_app.lift.protocol import BODY_CHANNELS, JOINT_CHANNELS
+from mocap_app.lift.transformer import Transformer
 from mocap_app.refine.app import POSE_CHANNELS, App, sample
 from mocap_app.skeleton import JOINTS
 
@@ -57,6 +58,18 @@ def test_mott_attends_in_the_parts_that_it_has_and_trains_them(preset, without):
     assert all(
         p.grad.abs().sum() > 0 for name, p in model.named_parameters() if name.startswith(("ste", "htt", "jttt"))
     )
+
+
+@pytest.mark.parametrize("kind", [Mott, Transformer])
+@pytest.mark.parametrize("reads_3d", [False, True])
+def test_a_lifter_reads_the_detectors_3d_only_if_its_settings_say_so(kind, reads_3d):
+    model = kind(replace(kind.PRESETS["default"], window=9, reads_3d=reads_3d)).eval()
+    points, frames = windows(9)
+    for channel in range(POINT_CHANNELS):
+        changed = points.clone()
+        changed[..., channel] += 1
+        is_3d = channel in (DEPTH, *range(METRIC.start, METRIC.stop), HAS_3D)
+        assert torch.equal(model(points, frames)[0], model(changed, frames)[0]) == (is_3d and not reads_3d)
 
 
 def test_recorded_attention_is_what_torchs_fused_kernel_computes():

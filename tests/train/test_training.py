@@ -201,6 +201,16 @@ def test_a_run_can_start_from_earlier_weights(motion, lifter, app, tmp_path, no_
     assert "not the one that is to be trained" in refusal(*words, app, "-o", tmp_path / "other")
 
 
+def test_a_run_can_add_the_fast_motion_head_to_earlier_weights(motion, tmp_path, no_curves):
+    words = "train", motion, *TINY_RENDERS, *TINY_MOTT
+    earlier = run(*words, "--preset=large", "-o", tmp_path / "earlier")
+    later = run(*words, "--preset=large-2d", "--rate=1e-6", "--start-from", earlier, "-o", tmp_path / "later")
+    before, after = weights.load(Path(earlier)), weights.load(Path(later))
+    np.testing.assert_allclose(after.embed.weight.detach(), before.embed.weight.detach(), atol=1e-5)
+    assert (before.fast_motion, after.config.reads_3d) == (None, False)
+    assert after.fast_motion.gates.weight.any()
+
+
 def test_two_processes_under_torchrun_learn_from_the_mean_of_their_gradients(motion, lifter, tmp_path, monkeypatch):
     words = "train", motion, *TINY_RENDERS, *TINY_MOTT, "--steps=1", "--batch=4", "-o"
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
