@@ -6,11 +6,14 @@ from torch.nn import functional
 
 from mocap_app.kinematics.limbs import LIMB_JOINTS
 from mocap_app.lift import protocol
+from mocap_app.lift.inputs import RATE
 from mocap_app.lift.protocol import CONTACT, DISTANCE, ERROR, PLACE, POSITION, UP, VELOCITY, X_AXIS, Y_AXIS
-from mocap_app.skeleton import JOINTS
+from mocap_app.skeleton import JOINT, JOINTS
 
 _WEIGHTS = torch.tensor([1.3 if joint in LIMB_JOINTS else 0.64 for joint in range(len(JOINTS))])
 """The limb joints count twice as much as the others."""
+_FAST = 0.8
+"""Metres a second, relative to the hips."""
 
 
 def difference(predicted: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
@@ -34,12 +37,17 @@ def lifter_loss(joints: Tensor, body: Tensor, true_joints: Tensor, true_body: Te
     loss = mean_length(error, known, weights)
     velocity, acceleration = over_time(error, known), over_time(*over_time(error, known))
     loss += 2.0 * mean_length(*velocity, weights) + 1.5 * mean_length(*acceleration, weights)
+    # Taking a fast move for the detector's jitter must cost more than following some jitter does.
+    speed = true_joints[..., POSITION].diff(dim=1).nan_to_num().norm(dim=-1) * RATE
+    loss += mean_length(*velocity, weights * (speed - _FAST).clamp(0, 2))
     expected = joints[..., ERROR] - (error.detach().norm(dim=-1) / protocol.USUAL_ERROR + 0.1).log()
     loss += 0.01 * mean_length(expected[..., None], known)
 
     axes = slice(X_AXIS.start, Y_AXIS.stop)
     rotation = difference(joints[..., axes], true_joints[..., axes])
     loss += 0.1 * mean_length(*rotation) + 0.1 * mean_length(*over_time(*rotation))
+    # The head's rotation moves no joint, so no other term asks for it.
+    loss += 0.05 * mean_length(*(values[:, :, JOINT["head"]] for values in rotation))
     translation = difference(body[..., PLACE.start : DISTANCE + 1], true_body[..., PLACE.start : DISTANCE + 1])
     loss += 0.2 * mean_length(*translation) + 0.6 * mean_length(*over_time(*translation))
     for channels, weight in ((UP, 0.12), (VELOCITY, 0.05)):

@@ -55,6 +55,15 @@ class Corpus:
     def _cumulative_weights(self) -> np.ndarray:
         return np.cumsum(self.rarity, dtype=float)
 
+    @cached_property
+    def _cumulative_athletic_weights(self) -> np.ndarray:
+        """These favour frames in which the limbs move fast or the trunk is far from upright."""
+        bones = (self.orientations[:, j] @ limb.along for limb in ARMS + LEGS for j in (limb.base, limb.middle))
+        turns = np.mean([np.linalg.norm(np.diff(bone, axis=0), axis=-1) for bone in bones], 0) * RATE
+        fast = (gaussian_filter1d(np.r_[0, turns].clip(0, 8), 8) - 2).clip(0, 2)
+        tipped = (1.5 - 3 * self.orientations[:, 0, 1, 1]).clip(0, 1.5)
+        return np.cumsum(fast + tipped + 1e-3, dtype=float)
+
     def play(self, frames: np.ndarray, take: int) -> Motion:
         """A take's motion at frames that need not be whole, by Catmull-Rom splines. It holds still past its ends."""
         first, last = self.starts[take], self.starts[take + 1] - 1
@@ -65,26 +74,32 @@ class Corpus:
         knots = (values[rows] for values in (self.orientations, self.centre, self.contacts))
         return Motion(*((weights @ each.reshape(len(rows), 4, -1)).reshape(-1, *each.shape[2:]) for each in knots))
 
-    def draw(self, rng: np.random.Generator, length: int) -> Motion:
+    def draw(self, rng: np.random.Generator, length: int, athletic: bool = False) -> Motion:
         """A random window: faster or slower, mirrored, backward, or with the arms of another."""
-        motion = self._window(rng, length)
+        motion = self._window(rng, length, self._cumulative_athletic_weights if athletic else self._cumulative_weights)
         if rng.random() < 0.2:
-            other, chest = self._window(rng, length).orientations, JOINT["upper_chest"]
+            other, chest = self._window(rng, length, self._cumulative_weights).orientations, JOINT["upper_chest"]
             arms = [joint for arm in ARMS for joint in (arm.collar, *arm.joints)]
             turn = motion.orientations[:, chest] @ other[:, chest].swapaxes(-1, -2)
             motion.orientations[:, arms] = turn[:, None] @ other[:, arms]
         return motion
 
-    def _window(self, rng: np.random.Generator, length: int) -> Motion:
-        middle = int(np.searchsorted(self._cumulative_weights, rng.random() * self._cumulative_weights[-1]))
+    def _window(self, rng: np.random.Generator, length: int, cumulative: np.ndarray) -> Motion:
+        middle = int(np.searchsorted(cumulative, rng.random() * cumulative[-1]))
         take = int(np.searchsorted(self.starts, middle, side="right")) - 1
         last = self.starts[take + 1] - self.starts[take] - 1
-        speed = rng.uniform(0.1, 0.6) if rng.random() < 0.15 else rng.lognormal(0, 0.17)
-        speed = min(speed, last / length)
+        speeds = rng.uniform(0.1, 0.6), rng.lognormal(0, 0.17), rng.uniform(1.25, 1.9)
+        speed = min(speeds[np.searchsorted([0.12, 0.88], rng.random())], last / length)
         start = np.clip(middle - self.starts[take] - speed * length / 2, 0, last - speed * length)
         frames = start + speed * np.arange(length)
         motion = self.play(frames[::-1] if rng.random() < 0.08 else frames, take)
         return motion.mirrored() if rng.random() < 0.5 else motion
+
+
+def planted(positions: np.ndarray) -> np.ndarray:
+    """The contacts (F, 4) of joints (F, J, 3) that are measured in leg lengths."""
+    feet = gaussian_filter1d(positions[:, FEET], 1, axis=0, mode="nearest")
+    return (np.linalg.norm(np.gradient(feet, axis=0), axis=-1) * RATE < _PLANTED).astype(np.float32)
 
 
 def bvh_files(folder: Path) -> list[Path]:
@@ -115,8 +130,7 @@ def build_corpus(files: list[Path], seed: int, progress: Progress) -> Corpus:
     for takes in skeletons.values():
         for (path, take), orientations in zip(takes.items(), retarget([*takes.values()]), strict=True):
             progress("Retargeting motion", len(parts), len(files))
-            feet = gaussian_filter1d(take.positions[:, FEET], 1, axis=0, mode="nearest")
-            contacts = (np.linalg.norm(np.gradient(feet, axis=0), axis=-1) * RATE < _PLANTED).astype(np.float32)
+            contacts = planted(take.positions)
             add_secondary_motion(orientations, contacts, rng)
             parts.append((orientations, take.positions[:, [leg.base for leg in LEGS]].mean(1), contacts))
             names.append(path.stem)

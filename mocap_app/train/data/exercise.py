@@ -8,10 +8,10 @@ from mocap_app.lift.inputs import RATE
 from mocap_app.skeleton import JOINT, OFFSETS, TRUNK
 from mocap_app.train.data.bodies import place
 from mocap_app.train.data.corpus import Motion
+from mocap_app.train.data.posing import LEG_LENGTH
 
 _DEEPEST = 0.52
 """Metres by which the hips sink."""
-_LEG = -OFFSETS[[LEGS[0].middle, LEGS[0].end], 1].sum()
 
 
 def is_standing(motion: Motion) -> bool:
@@ -26,7 +26,7 @@ def squat(motion: Motion, rng: np.random.Generator) -> Motion:
     depth **= rng.uniform(0.8, 1.4)
     left = unit(motion.orientations[:, 0, :, 0].mean(0) * [1, 0, 1])
     behind = np.cross(Y, left) * rng.uniform(0.14, 0.3) * np.sin(1.9 * depth)[:, None]
-    centre = motion.centre + (behind - _DEEPEST * depth[:, None] * Y) / _LEG
+    centre = motion.centre + (behind - _DEEPEST * depth[:, None] * Y) / LEG_LENGTH
 
     lean = rng.uniform(0.25, 1.0) * np.sin(1.6 * depth)
     shares = np.zeros(len(OFFSETS))

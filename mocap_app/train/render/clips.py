@@ -18,8 +18,8 @@ from mocap_app.lift.inputs import RATE
 from mocap_app.observations import Track
 from mocap_app.train import cache_files
 from mocap_app.train.data import bodies, cameras
-from mocap_app.train.data.corpus import Corpus, Motion
-from mocap_app.train.data.secondary_motion import smooth_noise
+from mocap_app.train.data.corpus import Corpus
+from mocap_app.train.data.mixture import draw_motion
 from mocap_app.train.render.appearance import dress
 from mocap_app.train.render.renderer import Renderer
 from mocap_app.train.render.scenery import random_light, random_scenery
@@ -58,7 +58,7 @@ def render_clip(
 ) -> Clips:
     """Write these frames of a random clip as a video, and run the detector on it."""
     corpus, shapes, detector = assets
-    body, motion = int(rng.integers(len(shapes.offsets))), tumble(corpus.draw(rng, LENGTH), rng)
+    body, motion = int(rng.integers(len(shapes.offsets))), draw_motion(corpus, rng, LENGTH)
     joints = bodies.place(motion, shapes.offsets[body])
     truth = bodies.keypoints(joints, motion.orientations, shapes.markers[body])
     viewpoint = cameras.random_path(rng, joints[:, 0], motion.orientations[0, 0] @ Z, still=True)
@@ -106,15 +106,6 @@ def render_clip(
         np.array(occluding or occluders > 0),
         *(track.keypoints, track.confidence * inside, track.detector_3d, track.crops),
     )
-
-
-def tumble(motion: Motion, rng: Generator) -> Motion:
-    """Now and then, tip the whole body over: lying, hanging and inverted poses are rare in motion capture."""
-    if rng.random() > 0.04:
-        return motion
-    angles = rng.uniform(0.3, np.pi) + 0.4 * smooth_noise(rng, len(motion.centre), 1, 25)[:, 0]
-    turns = about(unit(rng.normal(size=3) * [1, 0, 1]), angles).astype(np.float32)
-    return Motion(turns[:, None] @ motion.orientations, motion.centre, 0 * motion.contacts)
 
 
 def _edges(pixels: np.ndarray, rng: Generator) -> np.ndarray:

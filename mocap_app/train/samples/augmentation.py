@@ -1,9 +1,11 @@
 """Augmentation of keypoints, for what happens in use beyond the detector's noise. Points are changed in place."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import argrelmin
 
 from mocap_app.keypoints import KEYPOINTS, MIRROR, pairs
-from mocap_app.lift.inputs import CONFIDENCE, DEPTH, HAS_3D, METRIC, PINNED, RAY, SEEN
+from mocap_app.lift.inputs import CONFIDENCE, DEPTH, HAS_3D, METRIC, PINNED, RATE, RAY, SEEN
 
 _LEGS = pairs("knee", "ankle", "heel", "big_toe")
 _ARMS = pairs("elbow", "wrist", "index", "pinky")
@@ -65,6 +67,28 @@ def apply(points: np.ndarray, rng: np.random.Generator, swap: float, truncation:
             change(points, rng)
 
 
+def swap_fast_legs(points: np.ndarray, truth: np.ndarray, rng: np.random.Generator) -> None:
+    """While the legs of `truth` (T, K, 3) move fast, they change places for some frames, several times a second.
+
+    A swap begins in mid-stride, or at a crossing, which then looks like a bounce. Or one leg stays in front.
+    """
+    apart = np.subtract(*truth[:, pairs("ankle"), :2].swapaxes(0, 1))
+    speed = gaussian_filter1d(np.linalg.norm(np.gradient(apart, axis=0), axis=-1), 6) * RATE
+    distance = np.linalg.norm(apart, axis=-1)
+    crossings = argrelmin(distance)[0]
+    chance = ((speed - 3) / 4).clip(0, 1) * rng.uniform(0.01, 0.09)
+    chance[crossings] *= 3
+    swapped = np.zeros(len(points), bool)
+    for start in np.flatnonzero(rng.random(len(points)) < chance):
+        later = crossings[crossings > start]
+        swapped[start : later[0] if len(later) and rng.random() < 0.5 else start + rng.integers(1, 5)] = True
+    if rng.random() < 0.2:
+        frames = _random_range(rng, len(points), 50)
+        swapped[frames] = ((rng.choice([-1, 1]) * apart[:, 0] > 0) & (speed > 4.5))[frames]
+    part = _LEGS if rng.random() < 0.8 else _LEGS[2:]
+    points[np.flatnonzero(swapped)[:, None], part] = points[swapped][:, MIRROR[part]]
+
+
 def pin(points: np.ndarray, truth: np.ndarray, rng: np.random.Generator) -> None:
     """A user drags points to their true rays (T, K, 2), and the fix carries into the frames between."""
     for keypoint in rng.integers(len(KEYPOINTS), size=rng.integers(1, 6)):
@@ -80,7 +104,7 @@ def pin(points: np.ndarray, truth: np.ndarray, rng: np.random.Generator) -> None
 def kept_frames(length: int, rng: np.random.Generator) -> tuple[np.ndarray, slice]:
     """Which frames a clip has (it may be slow, or have a gap), and which it spans (it may begin or end here)."""
     kept, span = np.ones(length, bool), slice(0, length)
-    if rng.random() < 0.14:
+    if rng.random() < 0.2:
         step = rng.choice([1.2, 1.25, 1.5, 2, 3, 6])
         kept[1:] = np.diff((np.arange(length) + step * rng.random()) // step) > 0
     if rng.random() < 0.08:

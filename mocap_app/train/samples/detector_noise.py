@@ -7,9 +7,11 @@ correlation over time, and with low confidence.
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter1d
 from torch import Tensor, nn
 
 from mocap_app.keypoints import KEYPOINTS
+from mocap_app.lift.inputs import RATE
 from mocap_app.train.render.clips import LENGTH, Clips
 from mocap_app.train.samples.scene import CONFIDENCE, ERROR_CHANNELS, SHIFT, Scene, detector_errors, mirror
 
@@ -50,7 +52,9 @@ class DetectorNoise:
         frames = forward_and_back[(rng.integers(2 * LENGTH) + np.arange(len(scene.viewpoint))) % len(forward_and_back)]
         location, scale = self._expect(scene.keypoints)
         location[..., :CONFIDENCE] *= bias
-        scale[..., SHIFT] *= rng.uniform(0.6, 1.1)
+        # A pose does not show speed, and the renders' keypoints jitter more the faster they move.
+        speed = gaussian_filter1d(np.linalg.norm(np.gradient(scene.keypoints, axis=0), axis=-1) * RATE, 3, axis=0)
+        scale[..., SHIFT] *= rng.uniform(0.4, 1.1) * (1 + 0.25 * speed.clip(0, 4))[..., None]
         errors = location + scale * self._residuals[clip, frames]
         errors[..., CONFIDENCE] = errors[..., CONFIDENCE].clip(0.01, 1) * self._seen[clip, frames]
         return errors

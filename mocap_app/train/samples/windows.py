@@ -11,9 +11,10 @@ from mocap_app.kinematics.rotations import Y, Z, about, rotate
 from mocap_app.lift import inputs, protocol
 from mocap_app.lift.inputs import RATE, Inputs
 from mocap_app.skeleton import MIRROR
-from mocap_app.train.data import bodies, cameras, exercise
+from mocap_app.train.data import bodies, cameras
 from mocap_app.train.data.corpus import Corpus
-from mocap_app.train.render.clips import LENGTH, Clips, tumble
+from mocap_app.train.data.mixture import draw_motion
+from mocap_app.train.render.clips import LENGTH, Clips
 from mocap_app.train.samples import augmentation
 from mocap_app.train.samples.detector_noise import DetectorNoise
 from mocap_app.train.samples.scene import CONFIDENCE, DEPTH, METRIC, SHIFT, Scene, detector_errors
@@ -41,7 +42,7 @@ class Sample:
 
     scene: Scene
     axes: np.ndarray
-    """(3, 3) the camera's axes."""
+    """(3, 3) the camera's axes, or (T, 3, 3) if it pans."""
     zoom: float
     """The true focal length over the assumed one."""
     still: bool
@@ -100,10 +101,11 @@ def collate(samples: Sequence[Sample]) -> Batch:
     scenes = [sample.scene for sample in samples]
     points, age, up, still = _stack(samples, ("points", "age", "up", "still"))
     positions, orientations, contacts, viewpoint = _stack(scenes, _PER_FRAME, np.float32)
-    zoom, axes = _stack(samples, ("zoom", "axes"), np.float32)
+    zoom = np.array([sample.zoom for sample in samples], np.float32)
+    axes = np.array([np.broadcast_to(sample.axes, (age.shape[1], 3, 3)) for sample in samples], np.float32)
     prepared = inputs.prepare(points, age, up[:, None], still)
     # With a wrong lens the view is misplaced too: what it shows lies along the true ray of the same pixel.
-    view = axes[:, None] @ inputs.view_axes(prepared.centre / zoom[:, None, None])
+    view = axes @ inputs.view_axes(prepared.centre / zoom[:, None, None])
     back, hips = view.swapaxes(-1, -2), positions[:, :, 0]
 
     joints = np.zeros((*positions.shape[:3], protocol.JOINT_CHANNELS), np.float32)
@@ -133,9 +135,7 @@ class SyntheticSampler:
         return collate([self._sample(rng, window) for _ in range(size)])
 
     def _scene(self, rng: np.random.Generator, window: int, still: bool) -> Scene:
-        motion, body = tumble(self._corpus.draw(rng, window), rng), rng.integers(len(self._shapes.offsets))
-        if rng.random() < 0.25 and exercise.is_standing(motion):
-            motion = exercise.squat(motion, rng)
+        motion, body = draw_motion(self._corpus, rng, window), rng.integers(len(self._shapes.offsets))
         scale = rng.lognormal(0, 0.035, (len(MIRROR), 1)).astype(np.float32)
         for limbs in (ARMS, LEGS):  # Or short legs would be taken for bent ones.
             scale[[joint for limb in limbs for joint in (limb.middle, limb.end)]] *= rng.lognormal(0, 0.04)
@@ -149,7 +149,7 @@ class SyntheticSampler:
     def _sample(self, rng: np.random.Generator, window: int) -> Sample:
         still, blazepose = rng.random() < 0.72, rng.random() < 0.8
         scene = self._scene(rng, window, still)
-        errors = self._noise.draw(scene, rng, rng.uniform(0.6, 1.2) if blazepose else rng.uniform(0, 0.7))
+        errors = self._noise.draw(scene, rng, rng.uniform(0.35, 1.1) if blazepose else rng.uniform(0, 0.7))
         # So does its 3D: rotate and scale that, so that the lifter does not overfit to the renders'.
         lean = about(np.eye(3), rng.normal(0, 0.05, 3))
         warp = (lean[0] @ lean[1] * rng.lognormal(0, [0.04, 0.04, 0.12]) - np.eye(3)).astype(np.float32)
@@ -160,13 +160,19 @@ class SyntheticSampler:
         assumed = float(np.median(scene.distance)) if rng.random() < 0.6 else 3.5
         zoom = float(np.median(scene.distance) / assumed) ** 0.6 * rng.lognormal(0, 0.12)
         axes = cameras.random_axes(rng, scene.view[..., 2].mean(0))
+        up = cameras.estimated_up(rng, axes, zoom)
+        if np.ptp(scene.view[..., 2], axis=0).max() > (1 if still else 0.15):
+            axes = cameras.panned(axes, scene.view[..., 2])
+            still &= rng.random() < 0.3  # Over bare ground, a pan can go unnoticed.
         points = observe(scene, errors, axes, zoom)
         if not blazepose:
             augmentation.other_detector(points, rng)
         elif rng.random() < 0.75:
             augmentation.skip_detections(points, rng)
+        if rng.random() < 0.5:
+            augmentation.swap_fast_legs(points, scene.keypoints, rng)
         augmentation.apply(points, rng, swap=0.08, truncation=0.08, occlusion=0.1)
         if rng.random() < 0.06:
             augmentation.pin(points, observe(scene, np.full_like(errors, 1e-6), axes, zoom)[..., inputs.RAY], rng)
         sample = make_sample(scene, axes, zoom, still, points, *augmentation.kept_frames(window, rng))
-        return replace(sample, up=cameras.estimated_up(rng, axes, zoom))
+        return replace(sample, up=up)
