@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from mocap_app.detect import crops, schedule
 from mocap_app.observations import Clip
-from mocap_app.runtime.protocol import Array, suppress_out_of_memory
+from mocap_app.runtime.protocol import Array, suppress_out_of_memory, to_device_of, to_host
 from mocap_app.video import Frame
 from mocap_app.video.planes import Planes
 
 _GREY_SIDE = 320
+_MIN_HIGHLIGHT, _MAX_GAIN = 128, 8
 
 
 class Picture:
@@ -35,7 +37,10 @@ class Picture:
 def cut(
     views: Sequence[tuple[Picture, np.ndarray]], size: int, device: str | None = None, mirrored: bool = False
 ) -> Array:
-    """Crops of pictures as (B, size, size, 3), black outside them. With a device of torch's, they are cut on it."""
+    """Crops of pictures as (B, size, size, 3), black outside them. With a device of torch's, they are cut on it.
+
+    A crop that is dark all over is brightened.
+    """
     frames, matrices = [picture.planes for picture, _ in views], [crops.matrix(crop, size) for _, crop in views]
     if mirrored:
         matrices = [matrix @ [[-1, 0, size], [0, 1, 0], [0, 0, 1]] for matrix in matrices]
@@ -43,5 +48,16 @@ def cut(
         from mocap_app.video.device_planes import warp_all
 
         with suppress_out_of_memory():
-            return warp_all(frames, matrices, size, device)
-    return np.stack([planes.warp(matrix, size) for planes, matrix in zip(frames, matrices, strict=True)])
+            return _brightened(warp_all(frames, matrices, size, device))
+    return _brightened(np.stack([planes.warp(matrix, size) for planes, matrix in zip(frames, matrices, strict=True)]))
+
+
+def _brightened(pixels: Array) -> Array:
+    """In place. Highlights set the gain, so that someone in a spotlight is not overexposed."""
+    samples = to_host(pixels[:, 4::8, 4::8]).reshape(len(pixels), -1)
+    rank = samples.shape[1] * 99 // 100
+    for item, highlight in enumerate(np.partition(samples, rank)[:, rank].tolist()):
+        if highlight < _MIN_HIGHLIGHT:
+            gain = _MIN_HIGHLIGHT / max(highlight, _MIN_HIGHLIGHT / _MAX_GAIN)
+            pixels[item] = to_device_of(cv2.convertScaleAbs(to_host(pixels[item]), alpha=gain), pixels)
+    return pixels

@@ -35,6 +35,12 @@ class TrackerConfig:
     glitch_pose_distance: float = 0.2
     lookahead_mismatch: float = 2  # Further from the predicted crop, the lookahead may have found someone else.
 
+    # Falls. Someone on the floor has a weak score and an unsteady pose, so their clothes must match too.
+    upright_bodies: float = 0.6  # From the ankles up to the ears. Someone lower may be falling.
+    recently_low_s: float = 1.0
+    fall_search_s: tuple[float, ...] = (0.5, 0.75, 1.0, 1.4, 2.0, 2.8, 4.0)  # After they are lost.
+    fallen_rotation_oks: float = 0.6
+
     # Re-identification, and identity switches.
     same_person_lab: float = 10
     max_gap_sides: float = 0.5  # Between the end of a tracklet and the start of the next,

@@ -1,6 +1,6 @@
 """One person in one frame: running the detector on crops, and testing what it finds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,12 @@ from mocap_app.detect.protocol import Detector, thresholds_of
 from mocap_app.detect.tracking import appearance
 from mocap_app.detect.tracking.config import TRACKER
 from mocap_app.detect.tracking.masking import CropRequest, cut_masked
-from mocap_app.kinematics.pose_similarity import BODY, oks
+from mocap_app.keypoints import pairs
+from mocap_app.kinematics.pose_similarity import BODY, body_size, oks
+
+_CLIMB_STEPS = 4
+_NEIGHBOURS = np.vstack([np.zeros(4), np.eye(4), -np.eye(4)]) * (0.07, 0.07, 0.15, crops.ANGLE_STEP)
+"""Changes to a crop, in sides and radians."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,12 @@ class Detection:
     """See `appearance.describe`."""
     score: float
     """See `Thresholds`."""
+
+    @property
+    def low(self) -> bool:
+        """Whether the body crouches, lies or is upside down."""
+        ears, ankles = self.keypoints[pairs("ear"), 1], self.keypoints[pairs("ankle"), 1]
+        return bool(ankles.max() - ears.mean() < TRACKER.upright_bodies * body_size(self.keypoints))
 
     def oks(self, keypoints: np.ndarray) -> float:
         return oks(self.keypoints, self.confidence, keypoints)
@@ -57,11 +68,37 @@ def detect(
     return results
 
 
+def best_first(detections: Iterable[Detection | None]) -> list[Detection]:
+    return sorted(filter(None, detections), key=lambda detection: -detection.score)
+
+
+def clearest(detections: Iterable[Detection | None]) -> Detection:
+    """By the whole body's confidence. The score alone would favour a clear trunk with the legs misplaced."""
+    return max(filter(None, detections), key=lambda detection: detection.score + detection.confidence[BODY].mean())
+
+
+def hill_climb(detector: Detector, picture: Picture, start: Detection, masked: Sequence[np.ndarray]) -> Detection:
+    """The clearest detection in nearby crops. Someone who lies is seen well in few crops, and fitting may miss them."""
+    best = start
+    for _ in range(_CLIMB_STEPS):
+        crop = best.fitted_crop
+        requests = [CropRequest(picture, crop + step * (*[crop[2]] * 3, 1), masked) for step in _NEIGHBOURS]
+        previous, best = best, clearest([best, *_detect_once(detector, requests)])
+        if best is previous:
+            break
+    return best
+
+
 def survives_rotation(detector: Detector, picture: Picture, detection: Detection, masked: Sequence[np.ndarray]) -> bool:
     """Whether the same pose is found in crops that are rotated either way. A false positive turns with the crop."""
-    crop, angle = detection.fitted_crop * (1, 1, 1.1, 1), TRACKER.rotation_test_rad
-    results = _detect_once(detector, [CropRequest(picture, crops.rotated(crop, by), masked) for by in (-angle, angle)])
-    return all(found and found.oks(detection.keypoints) > TRACKER.rotation_test_oks for found in results)
+    request = CropRequest(picture, detection.fitted_crop * (1, 1, 1.1, 1), masked)
+    return min(rotated_oks(detector, request, detection, TRACKER.rotation_test_rad)) > TRACKER.rotation_test_oks
+
+
+def rotated_oks(detector: Detector, request: CropRequest, detection: Detection, angle: float) -> list[float]:
+    """The OKS with a detection of what is found when the crop is rotated by that angle, each way."""
+    requests = [replace(request, crop=crops.rotated(request.crop, by)) for by in (-angle, angle)]
+    return [found.oks(detection.keypoints) if found else 0 for found in _detect_once(detector, requests)]
 
 
 def interpolated_crop(start: Detection, stop: Detection, frame: int) -> np.ndarray:

@@ -54,6 +54,8 @@ class ForwardPass:
             or picture.time - self._measured_at >= TRACKER.background_interval_s
         ):
             self._measure_and_search(picture)
+        if step.ends_shot and not self._tracklets:
+            self._tracklets += [tracker.add(detection, picture) for detection in self._search.someone_lying(picture)]
         while tracker.starts:
             start = tracker.starts.pop(0)
             tracked = [(tracklet.rows["frame"], tracklet.rows["keypoints"]) for tracklet in self._tracklets]

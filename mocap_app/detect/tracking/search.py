@@ -9,11 +9,12 @@ from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import Detector, PersonFinder, thresholds_of
 from mocap_app.detect.tracking.background import Background
 from mocap_app.detect.tracking.config import TRACKER
-from mocap_app.detect.tracking.detection import Detection, detect, survives_rotation
+from mocap_app.detect.tracking.detection import Detection, best_first, detect, hill_climb, survives_rotation
 from mocap_app.detect.tracking.masking import CropRequest
 from mocap_app.detect.tracking.proposals import Backoff, from_finder, from_foreground, grid, lying
 
 _MAX_FROM_FOREGROUND, _MAX_FROM_FINDER = 4, 100
+_NOT_UPRIGHT, _MAX_CLIMBS = (-2.1, -1.2, 1.2, 2.1, np.pi), 4
 
 
 class Search:
@@ -67,13 +68,23 @@ class Search:
             proposals.append(next(self._scan_proposals))
         return self._find(picture, tiles, proposals, known)
 
+    def someone_lying(self, picture: Picture) -> list[Detection]:
+        """A last resort for a shot in which nobody was found: large crops at every place and angle."""
+        detector, side = self._detector, self._large[0][2]
+        proposals = [np.array([x, y, side, angle]) for x, y, _, _ in self._medium for angle in _NOT_UPRIGHT]
+        starts = best_first(detect(detector, [CropRequest(picture, crop) for crop in proposals], tries=1))
+        for found in best_first(hill_climb(detector, picture, start, ()) for start in starts[:_MAX_CLIMBS]):
+            if found.score >= self._confident_score and survives_rotation(detector, picture, found, ()):
+                return [found]
+        return []
+
     def _find(
         self, picture: Picture, tiles: list[np.ndarray], proposals: list[np.ndarray], known: list[np.ndarray]
     ) -> list[Detection]:
         in_tiles = from_finder(self._finder, [CropRequest(picture, tile, known) for tile in tiles])
         found, taken = [], list(known)
         for group in (self._finder_backoff.choose(in_tiles, picture.time, _MAX_FROM_FINDER), proposals):
-            for candidate in _best_first(detect(self._detector, [CropRequest(picture, crop, taken) for crop in group])):
+            for candidate in best_first(detect(self._detector, [CropRequest(picture, crop, taken) for crop in group])):
                 if candidate.score < self._confident_score - TRACKER.proposal_score_margin or candidate.duplicates(
                     taken
                 ):
@@ -102,7 +113,7 @@ def in_box(detector: Detector, picture: Picture, box: Sequence[float], taken: li
     requests = [
         CropRequest(picture, crop, taken) for crop in (whole, np.array([x, high[1], 2.5 * side, 0]), *lying(whole))
     ]
-    for found in _best_first(detect(detector, requests, 6, TRACKER.settled_mismatch)):
+    for found in best_first(detect(detector, requests, 6, TRACKER.settled_mismatch)):
         if found.score < thresholds.min_score or found.duplicates(taken):
             continue
         inside = ((found.keypoints >= low - side / 10) & (found.keypoints <= high + side / 10)).all(axis=1)
@@ -110,10 +121,6 @@ def in_box(detector: Detector, picture: Picture, box: Sequence[float], taken: li
         if boxed and (found.score >= thresholds.confident_score or survives_rotation(detector, picture, found, taken)):
             return found
     return None
-
-
-def _best_first(detections: list[Detection | None]) -> list[Detection]:
-    return sorted(filter(None, detections), key=lambda detection: -detection.score)
 
 
 def _alternate(these: list[np.ndarray], those: list[np.ndarray]) -> Iterator[np.ndarray]:

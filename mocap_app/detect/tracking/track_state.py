@@ -17,7 +17,7 @@ class TrackState:
     def __init__(self, tracklet: Tracklet, first: Detection, time: float, confident_score: float) -> None:
         self.tracklet, self.last, self._confident_score = tracklet, first, confident_score
         self.detected_at = self.sought_at = self.confirmed_at = time
-        self._crop, self._side, self._appearance = first.fitted_crop, first.fitted_crop[2], first.appearance
+        self._crop, self.side, self._appearance = first.fitted_crop, first.fitted_crop[2], first.appearance
         self._velocity, self._mean_velocity = np.zeros((2, 4))
 
     @property
@@ -53,9 +53,12 @@ class TrackState:
         possible = self._appearance_distance(detection) * (_BASE_WEIGHT + _POSE_WEIGHT) > 1
         return possible and self.distance(detection, time) > 1
 
+    def same_clothes(self, detection: Detection) -> bool:
+        return bool(appearance.distance(self._appearance, detection.appearance) < TRACKER.same_person_lab)
+
     def cost(self, detection: Detection, time: float) -> float:
         """For association. Pose and size decide between people who are dressed alike."""
-        resized, moved = abs(np.log(detection.fitted_crop[2] / self._side)), self.pose_distance(detection, time)
+        resized, moved = abs(np.log(detection.fitted_crop[2] / self.side)), self.pose_distance(detection, time)
         return self.distance(detection, time) + 0.5 * moved + 3 * resized - 2 * detection.score
 
     def update(self, detection: Detection, time: float) -> None:
@@ -68,12 +71,17 @@ class TrackState:
         velocity = crops.offset(self.last.fitted_crop, fitted) / step
         self._velocity += (fastest, fastest, 0, fast) * (velocity - self._velocity)
         self._mean_velocity[:2] += slow * (velocity - self._mean_velocity)[:2]
-        self._side += slowest * (fitted[2] - self._side)
+        self.side += slowest * (fitted[2] - self.side)
         self._appearance = self._appearance + min(slowest, 0.3) * (detection.appearance - self._appearance)
         self.last = detection
         self.detected_at = self.sought_at = time
         if detection.score >= self._confident_score:
             self.confirmed_at = time
+
+    def restart(self) -> None:
+        """Forget the motion, which says nothing of someone who is found again after a fall."""
+        self._crop, self.confirmed_at = self.last.fitted_crop, self.detected_at
+        self._velocity, self._mean_velocity = np.zeros((2, 4))
 
     def _appearance_distance(self, detection: Detection) -> float:
         return float(appearance.distance(self._appearance, detection.appearance)) / TRACKER.other_person_lab

@@ -10,6 +10,7 @@ import numpy as np
 from mocap_app.detect import crops
 from mocap_app.detect.pictures import Picture
 from mocap_app.detect.protocol import thresholds_of
+from mocap_app.detect.tracking import falls
 from mocap_app.detect.tracking.config import TRACKER
 from mocap_app.detect.tracking.context import TrackingContext
 from mocap_app.detect.tracking.detection import Detection, detect, interpolated_crop, survives_rotation
@@ -59,11 +60,13 @@ class Tracker:
         times = self._context.times
         for tracklet in tracklets:
             rows = tracklet.rows
-            if recent := [Detection(*row) for row in rows[times[rows["frame"]] >= picture.time - TRACKER.max_lost_s]]:
+            since = picture.time - TRACKER.fall_search_s[-1]
+            if recent := [Detection(*row) for row in rows[times[rows["frame"]] >= since]]:
                 state = self.extend(tracklet, recent[0])
                 for detection in recent[1:]:
                     state.update(detection, times[detection.frame])
                 state.sought_at = picture.time
+        self._drop_lost(picture.time)
 
     def add(self, detection: Detection, picture: Picture) -> Tracklet:
         """Take a detection from the search. It continues a track that was lost close by, or else starts one."""
@@ -107,9 +110,7 @@ class Tracker:
                 if picture is end and state in done:
                     continue
                 if state not in confident:
-                    if not state.lost or (
-                        picture is end and abs(end.time - state.sought_at) >= TRACKER.retry_interval_s
-                    ):
+                    if not state.lost or (picture is end and _retry_due(state, end.time)):
                         queries.append((state, CropRequest(picture, state.predict(picture.time))))
                 elif state in dense:
                     crop = interpolated_crop(state.last, confident[state], picture.index)
@@ -119,9 +120,16 @@ class Tracker:
         for picture in step.pictures:
             if own := [candidate for candidate in candidates if candidate[1].picture is picture]:
                 self._update(picture, own, use_fallbacks=picture is end)
-        self.states = [
-            state for state in self.states if not state.lost or abs(end.time - state.detected_at) <= TRACKER.max_lost_s
-        ]
+        self._drop_lost(end.time)
+
+    def _drop_lost(self, time: float) -> None:
+        def sought(state: TrackState) -> bool:
+            gap = abs(time - state.detected_at)
+            if not state.lost or gap <= TRACKER.max_lost_s:
+                return True
+            return gap < TRACKER.fall_search_s[-1] and falls.may_have_fallen(self._context, state)
+
+        self.states = [state for state in self.states if sought(state)]
 
     def _isolated(self, picture: Picture) -> list[TrackState]:
         """Those whose last detection was confident, and who will be near nobody else in that picture."""
@@ -172,6 +180,11 @@ class Tracker:
             queries += [(state, CropRequest(picture, each, masked)) for each in retries]
         self._associate(picture, self._detect(queries, tries=2), taken, strict=True)
         for state in missed:
+            due = state.detected_at != time and falls.search_due(state, time)
+            if due and (found := falls.search(self._context, picture, state, taken)):
+                self._assign(state, found, picture)
+                state.restart()
+                taken.append(found.keypoints)
             state.sought_at = time
 
     def _associate(self, picture: Picture, candidates: list[_Candidate], taken: list[np.ndarray], strict: bool) -> None:
@@ -188,9 +201,13 @@ class Tracker:
             if found.score < low + doubt * (high - low):
                 continue
             # Weak detections carry a track through blur, but after a while, or a gap, they may be of furniture.
+            # Someone who has been followed to the floor gets a milder test.
             after_gap = state.lost and abs(time - state.detected_at) > TRACKER.recently_lost_s
             if after_gap or abs(time - state.confirmed_at) > TRACKER.max_lost_s:
-                if not survives_rotation(self._context.detector, picture, found, taken):
+                detector = self._context.detector
+                if not survives_rotation(detector, picture, found, taken) and (
+                    after_gap or not falls.is_fallen_person(detector, picture, state, found, taken)
+                ):
                     continue
                 state.confirmed_at = time
             self._assign(state, found, picture)
@@ -206,6 +223,12 @@ class Tracker:
     def _keep_features(self, picture: Picture, detection: Detection) -> None:
         if self._context.feature_sink:
             self._context.feature_sink.keep(picture, detection.crop)
+
+
+def _retry_due(state: TrackState, time: float) -> bool:
+    if abs(state.sought_at - state.detected_at) > TRACKER.max_lost_s:
+        return falls.search_due(state, time)
+    return abs(time - state.sought_at) >= TRACKER.retry_interval_s
 
 
 def _is_fast(start: Detection, stop: Detection) -> bool:
