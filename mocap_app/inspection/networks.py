@@ -14,7 +14,7 @@ from mocap_app.lift import inputs, weights
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.layers import recording
 from mocap_app.lift.lifter import known_keypoints
-from mocap_app.lift.segments import Segment
+from mocap_app.lift.segments import LiftedSegment
 from mocap_app.lift.windows import cut_window
 from mocap_app.refine.keyframes import Keyframe, inputs_of
 from mocap_app.runtime.torch_network import TorchNetwork
@@ -70,10 +70,10 @@ def _in_video(points: np.ndarray, keyframe: Keyframe) -> np.ndarray:
     return crops.to_picture(points * [-1, 1] + [1, 0] if keyframe.intrinsics.mirrored else points, keyframe.crop)
 
 
-def run_host(path: Path, segment: Segment, start: int) -> Maps:
+def run_host(path: Path, segment: LiftedSegment, start: int) -> Maps:
     """The lifter's attention in the window that starts at that row of the segment."""
     host = module(path)
-    points, age, up = cut_window(segment.points, segment.age, segment.up, start, host.window)
+    points, age, up = cut_window(segment.points, segment.age, segment.lifter_up, start, host.window)
     points = inputs.restrict(points, known_keypoints(path))
     given = inputs.prepare(points[None], age[None], up[None], np.array([segment.still]))
     return _record(host, given.points, given.frames)[1]

@@ -1,12 +1,14 @@
 """Cuts tracks into unbroken segments, puts each at the lifter's rate, and lifts them one by one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mocap_app.camera.gravity import UpEstimate
 from mocap_app.camera.model import Camera, Intrinsics
+from mocap_app.kinematics.rotations import Y
 from mocap_app.lift import inputs
 from mocap_app.lift.inputs import RATE
 from mocap_app.lift.protocol import Lifter
@@ -17,6 +19,9 @@ from mocap_app.progress import Progress, silent
 LONGEST_GAP = 0.5
 """The seconds of a person's absence that are filled in."""
 _FEWEST_POINTS = 4
+_MOST_ROLL = np.radians(55)
+_LONGEST_FALL = 1.0
+"""Metres, as from a bed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +42,13 @@ class Segment:
 @dataclass(frozen=True, eq=False)
 class LiftedSegment(Segment):
     lifted: Lifted
+    assumed_level: bool = False
+    """Whether the lifter was told that the camera is level, although the scene does not show it."""
+
+    @property
+    def lifter_up(self) -> np.ndarray:
+        """(G, 3) what the lifter was told of up."""
+        return np.tile(-Y, (len(self.up), 1)) if self.assumed_level else self.up
 
     @property
     def up_estimate(self) -> UpEstimate:
@@ -69,10 +81,28 @@ def lift_clip(
         progress("Lifting", done + frames, total)
 
     for segment in pending:
-        lifted = lift(lifter, segment.points, segment.age, segment.up, segment.still, report)
-        segments.append(LiftedSegment(**vars(segment), lifted=lifted))
+        segments.append(_lift_segment(segment, lifter, report))
         done += len(segment.times)
     return LiftedClip(seen, times, camera, segments)
+
+
+def _lift_segment(segment: Segment, lifter: Lifter, report: Callable[[int], None]) -> LiftedSegment:
+    run = partial(lift, lifter, segment.points, segment.age, still=segment.still)
+    result = LiftedSegment(**vars(segment), lifted=run(segment.up, step=report))
+    if segment.up.any() or not _is_lying(result.lifted):
+        return result
+    result = replace(result, assumed_level=True)
+    return replace(result, lifted=run(result.lifter_up, step=report))
+
+
+def _is_lying(lifted: Lifted) -> bool:
+    """Whether the lifter has stood someone up by rolling the camera onto its side, which cameras very seldom are.
+
+    One who travels up or down the picture is walking, and then the video really is on its side.
+    """
+    right, down, _ = lifted.up.mean(0)
+    rolled = np.hypot(right, down) > 0.5 and np.arctan2(abs(right), -down) > _MOST_ROLL
+    return bool(rolled and np.ptp(lifted.hips[:, 1]) < _LONGEST_FALL)
 
 
 def segments_of(
