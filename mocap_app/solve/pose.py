@@ -7,11 +7,12 @@ import numpy as np
 from mocap_app.kinematics.limbs import LEGS, Limb, two_bone_ik
 from mocap_app.kinematics.rotations import angle_between, rotate
 from mocap_app.lift.inputs import RATE
-from mocap_app.lift.windows import Lifted
+from mocap_app.lift.segments import LiftedSegment
 from mocap_app.skeleton import FEET, REST, joint_positions
 from mocap_app.solve.bones import fit_orientations
 from mocap_app.solve.config import SOLVER
 from mocap_app.solve.filters import denoise
+from mocap_app.solve.reprojection import pull_to_keypoints
 
 HIPS = [leg.base for leg in LEGS]
 
@@ -72,9 +73,10 @@ class Pose:
 
 
 def denoised_pose(
-    lifted: Lifted, camera: np.ndarray, offsets: np.ndarray, scale: float, smoothing: float, zoom: float
+    segment: LiftedSegment, camera: np.ndarray, offsets: np.ndarray, scale: float, smoothing: float, zoom: float
 ) -> Pose:
     """The camera's rotations (G, 3, 3) are taken out first, as a shaking camera is not jitter."""
+    lifted = pull_to_keypoints(segment.lifted, segment.points)
     to_world, noise = camera.swapaxes(1, 2), smoothing * lifted.error
     positions = denoise(lifted.positions @ to_world, noise, SOLVER.sharpen_share * min(smoothing, 1))
     axis_noise = SOLVER.axis_noise_per_m * noise.clip(SOLVER.least_axis_noise_m * smoothing)

@@ -23,7 +23,6 @@ from mocap_app.solve.floor import footprints, ground_level, levelling
 from mocap_app.solve.path import find_path
 from mocap_app.solve.penetration import above_floor, hands_above_floor
 from mocap_app.solve.pose import Pose, denoised_pose
-from mocap_app.solve.reprojection import pull_to_keypoints
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +58,8 @@ def solve_shot(
     lens = shot.camera.intrinsics
     zoom = max(1, lens.focal / focal_pixels(PHONE_FOCAL, lens.width, lens.height))
     poses = [
-        denoised_pose(
-            pull_to_keypoints(s.lifted, s.points),
-            shot.camera_rotations(s),
-            *skeletons[s.person],
-            settings.smoothing,
-            zoom,
-        )
-        for s in segments
+        denoised_pose(each, shot.camera_rotations(each), *skeletons[each.person], settings.smoothing, zoom)
+        for each in segments
     ]
     contacts = [feet.find_contacts(segment.lifted.contacts) for segment in segments]
     main = sum(segment.person == segments[0].person for segment in segments)
@@ -118,7 +111,7 @@ def _ground_drift(pose: Pose, path: np.ndarray, camera: Camera) -> np.ndarray:
     """(G, 3) how far the ground under someone has left Y = 0, as far as an error in a pan's tilt can explain that."""
     forward = camera.rotations[..., 2]
     tilt = np.interp(angle_between(forward, forward[0]).max(), (0, 1), SOLVER.tilt_errors_rad)
-    ground = minimum_filter1d((path[:, None] + pose.soles)[..., 1].min(1), RATE // 2, mode="nearest")
+    ground = minimum_filter1d((path[:, None] + pose.soles)[..., 1].min(1), RATE, mode="nearest")  # No jump is longer.
     most = tilt * np.linalg.norm(pose.from_camera, axis=1)
     return np.outer(blur(ground, 0.3).clip(-most, most), Y)
 

@@ -267,3 +267,11 @@ def test_someone_who_falls_does_not_sink_through_the_floor():
     assert positions[-1, :, 1].min() < -0.2
     contacts[60:] = False
     assert solve(seen(positions, orientations, contacts))[0][..., 1].min() > -0.01
+
+
+def test_a_high_jump_keeps_its_height_under_a_shaking_camera():
+    positions, orientations, contacts = standing(120)
+    rise = np.maximum(0.7 - 4.9 * (steady_times(120) - 2) ** 2, 0)
+    axes = aim(Y - EYE, -Y) @ about(Y, 0.05 * np.sin(6 * steady_times(120)))
+    segment = seen(positions + rise[:, None, None] * Y, orientations, contacts & (rise == 0)[:, None], axes=axes)
+    assert np.ptp(solve(segment, turning(axes))[0][:, 0, 1]) == pytest.approx(0.7, abs=0.03)
