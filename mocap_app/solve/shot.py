@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import grey_opening
 
 from mocap_app.camera.model import Camera
 from mocap_app.camera.motion import locate, only_turned
@@ -111,7 +111,7 @@ def _ground_drift(pose: Pose, path: np.ndarray, camera: Camera) -> np.ndarray:
     """(G, 3) how far the ground under someone has left Y = 0, as far as an error in a pan's tilt can explain that."""
     forward = camera.rotations[..., 2]
     tilt = np.interp(angle_between(forward, forward[0]).max(), (0, 1), SOLVER.tilt_errors_rad)
-    ground = minimum_filter1d((path[:, None] + pose.soles)[..., 1].min(1), RATE, mode="nearest")  # No jump is longer.
+    ground = grey_opening((path[:, None] + pose.soles)[..., 1].min(1), RATE, mode="nearest")  # No jump is longer.
     most = tilt * np.linalg.norm(pose.from_camera, axis=1)
     return np.outer(blur(ground, 0.3).clip(-most, most), Y)
 
