@@ -201,3 +201,17 @@ def test_the_layout_the_theme_and_recent_files_are_remembered(viewer, launch):
     assert again.workspace.docks["Settings"].width() == width > 280
     again.choose("Reset Layout")
     assert again.workspace.docks["Plots"].isVisible()
+
+
+def test_the_3d_view_draws_the_path_of_a_camera_that_moved(user, walk, tmp_path):
+    positions = np.linspace([-0.5, 0.5, 1], [0.5, 1.5, 1], COUNT)
+    viewport, pictures = user.workspace.viewport, []
+    viewport.camera.setChecked(True)
+    for moving in (False, True):
+        camera = replace(walk.camera, positions=positions, moving=np.full(COUNT, moving))
+        project.save(replace(walk, camera=camera), path := tmp_path / f"{moving}.mocap")
+        user.open(path)
+        pictures.append(pixels(viewport))
+    changed = np.argwhere((pictures[0] != pictures[1]).any(2))[:, ::-1]
+    [ends] = viewport.viewpoint.project_lines(positions[None, [0, -1]])
+    assert np.ptp(changed, axis=0) == pytest.approx(np.ptp(ends, axis=0), abs=4)
