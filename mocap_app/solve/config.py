@@ -61,6 +61,7 @@ class SolverConfig:
     slip_blur_s: float = 0.4
     slip_noises_per_s: tuple[float, float] = (0.06, 0.15)  # Of the distance: across the ray, and along it.
     tilt_errors_rad: tuple[float, float] = (0.03, 0.2)  # Of a camera that barely turns, and after a radian's pan.
+    half_second_flight_m: float = 0.25  # Gravity gives 0.31, so a lower flight is shorter.
     camera_blur_s: float = 0.1
 
     # Contacts.

@@ -1,8 +1,10 @@
 """Finds the floor, and levels it, by where the feet were planted."""
 
 import numpy as np
+from scipy.ndimage import grey_opening, maximum_filter1d
 
 from mocap_app.kinematics.rotations import Y, between
+from mocap_app.lift.inputs import RATE
 from mocap_app.solve.config import SOLVER
 
 
@@ -20,6 +22,13 @@ def ground_level(soles: np.ndarray, contacts: np.ndarray) -> float:
     return float(
         np.median(planted[abs(planted - np.quantile(planted, 0.15, method="nearest")) < 1.5 * SOLVER.near_floor_m])
     )
+
+
+def ground_under(soles: np.ndarray) -> np.ndarray:
+    """(G,) the height of the lowest sole (G, 4, 3) without its flights, which last a second at most."""
+    lowest = soles[..., 1].min(1)
+    short, long = (grey_opening(lowest, frames, mode="nearest") for frames in (RATE // 2, RATE))
+    return np.where(maximum_filter1d(lowest - long, RATE) > SOLVER.half_second_flight_m, long, short)
 
 
 def levelling(prints: np.ndarray, up_sigma: float) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import grey_opening
 
 from mocap_app.camera.model import Camera
 from mocap_app.camera.motion import locate, only_turned
@@ -19,7 +18,7 @@ from mocap_app.solve.bones import share_forearm_twist
 from mocap_app.solve.config import SOLVER
 from mocap_app.solve.doubt import find_doubt
 from mocap_app.solve.filters import blur
-from mocap_app.solve.floor import footprints, ground_level, levelling
+from mocap_app.solve.floor import footprints, ground_level, ground_under, levelling
 from mocap_app.solve.path import find_path
 from mocap_app.solve.penetration import above_floor, hands_above_floor
 from mocap_app.solve.pose import Pose, denoised_pose
@@ -111,7 +110,7 @@ def _ground_drift(pose: Pose, path: np.ndarray, camera: Camera) -> np.ndarray:
     """(G, 3) how far the ground under someone has left Y = 0, as far as an error in a pan's tilt can explain that."""
     forward = camera.rotations[..., 2]
     tilt = np.interp(angle_between(forward, forward[0]).max(), (0, 1), SOLVER.tilt_errors_rad)
-    ground = grey_opening((path[:, None] + pose.soles)[..., 1].min(1), RATE, mode="nearest")  # No jump is longer.
+    ground = ground_under(path[:, None] + pose.soles)
     most = tilt * np.linalg.norm(pose.from_camera, axis=1)
     return np.outer(blur(ground, 0.3).clip(-most, most), Y)
 
